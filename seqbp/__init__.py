@@ -1,0 +1,1 @@
+"""Probabilistic tagging and factor graphs on one message-passing engine."""
