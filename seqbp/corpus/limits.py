@@ -1,0 +1,28 @@
+"""The stated limits on input, set far above real use."""
+
+from seqbp.corpus.sentence import Sentence
+from seqbp.errors import TooLargeError
+
+MAX_LINE_LENGTH = 10_000_000  # characters; also bounds a sentence that cannot be cut, such as a tree
+MAX_TOKEN_LENGTH = 10_000  # characters
+MAX_BRACKET_DEPTH = 1_000
+MAX_RUN_LENGTH = 10_000  # tokens without a sentence break, after which the run is cut
+
+
+def too_long(where: str, what: str) -> TooLargeError:
+    return TooLargeError(
+        f"{where}: {what} runs past the limit of {MAX_LINE_LENGTH:,} characters; "
+        "break it up, or check the format (--from)"
+    )
+
+
+def check_token_lengths(sentence: Sentence) -> None:
+    # Joining is several times cheaper than measuring each word, and nearly always settles it.
+    if len("".join(sentence.words)) <= MAX_TOKEN_LENGTH or sentence.source is None:
+        return
+    for position, word in enumerate(sentence.words):
+        if len(word) > MAX_TOKEN_LENGTH:
+            raise TooLargeError(
+                f"{sentence.source.locate(position)}: a token of {len(word):,} characters is past the "
+                f"limit of {MAX_TOKEN_LENGTH:,}; remove it, or check the format (--from)"
+            )

@@ -1,0 +1,29 @@
+"""What the caller asked of a reader."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from seqbp.corpus.sentence import Sentence
+
+Column = str | int | None
+
+
+@dataclass(slots=True)
+class Options:
+    """See `read_corpus` and `open_input`. With `tagging`, the tag column may be empty or absent."""
+
+    column: Column = None
+    default_column: Column = None
+    word_column: Column = None
+    header: bool | None = None
+    traces: bool = False
+    tagging: bool = False
+    split_text: Callable[[str], list[Sentence]] | None = None
+    on_cut: Callable[[str], object] | None = None
+    cut_reported: bool = False
+
+    def report_cut(self, message: str) -> None:
+        if not self.cut_reported:
+            self.cut_reported = True
+            (self.on_cut or warnings.warn)(message)

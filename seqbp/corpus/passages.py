@@ -1,0 +1,72 @@
+"""Runs of whole lines. Readers work on these, since a Python loop over lines is several times slower."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise, zip_longest
+
+# Not str.splitlines, which also breaks at U+0085 and U+2028. Python's csv writes \r\r\n on Windows.
+LINE_ENDING = re.compile(r"\r\r\n|\r\n|\r|\n")
+BLANK_LINES = re.compile(r"\n(?:[ \t\xa0]*\n)+")
+
+
+@dataclass(slots=True)
+class Passage:
+    """Text whose lines all end in \\n. `endings` are the file's own, and empty if those are \\n too."""
+
+    text: str
+    line: int
+    endings: Sequence[str] = ()
+    continues: bool = False  # the paragraph goes on in the next passage
+
+    @classmethod
+    def from_raw(cls, text: str, line: int) -> "Passage":
+        if "\r" not in text:
+            return cls(text, line)
+        return cls(LINE_ENDING.sub("\n", text), line, LINE_ENDING.findall(text))
+
+    def restore_endings(self, text: str) -> str:
+        """Give an edited copy of this passage the line endings that the file has."""
+        if not self.endings:
+            return text
+        return "".join(chain.from_iterable(zip_longest(text.split("\n"), self.endings, fillvalue="")))
+
+    def raw(self) -> str:
+        return self.restore_endings(self.text)
+
+    def followed_by(self, other: "Passage") -> "Passage":
+        if not self.text:
+            return other
+        endings: list[str] = []
+        if self.endings or other.endings:
+            for part in self, other:
+                endings += part.endings or ["\n"] * part.text.count("\n")
+        return Passage(self.text + other.text, self.line, endings, other.continues)
+
+    def split(self, offsets: Iterable[int]) -> list["Passage"]:
+        """Cut at character offsets. The last piece is what follows the last offset, and may be empty."""
+        pieces, line = [], 0
+        for start, end in pairwise([0, *offsets, len(self.text)]):
+            text = self.text[start:end]
+            next_line = line + text.count("\n")
+            pieces.append(Passage(text, self.line + line, self.endings[line:next_line]))
+            line = next_line
+        return pieces
+
+
+def paragraphs(chunks: Iterable[Passage], gap: re.Pattern[str], longest: int) -> Iterator[Passage]:
+    """Yield each paragraph with the gap after it. One past `longest` characters comes in several parts."""
+    rest = Passage("", 1)
+    for chunk in chunks:
+        searched = max(len(rest.text) - 1, 0)
+        joined = rest.followed_by(chunk)
+        *whole, rest = joined.split([match.end() for match in gap.finditer(joined.text, searched)])
+        yield from whole
+        if len(rest.text) > longest:
+            # Holding back the last line lets a gap that follows it be seen.
+            last_line = rest.text.rfind("\n", 0, -1) + 1
+            part, rest = rest.split([last_line or len(rest.text) - 1])
+            part.continues = True
+            yield part
+    if rest.text:
+        yield rest

@@ -1,0 +1,101 @@
+"""A sentence that remembers its place in a file, so that it can be written back with new tags."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from seqbp.corpus.limits import check_token_lengths
+from seqbp.corpus.sentence import Label, Sentence
+from seqbp.errors import SeqbpError
+
+
+class Extras(NamedTuple):
+    """What may be written beside the tags: a confidence and a cell a token, and JSON fields a sentence."""
+
+    confidences: Sequence[float] | None = None
+    cells: Sequence[str] | None = None
+    fields: Mapping[str, Any] | None = None
+
+    def as_columns(self) -> dict[str, Sequence[str]]:
+        columns: dict[str, Sequence[str]] = {}
+        if self.confidences is not None:
+            columns["confidence"] = [f"{value:.4f}" for value in self.confidences]
+        if self.cells is not None:
+            columns["details"] = self.cells
+        return columns
+
+
+class Record:
+    """A sentence of the input. Formats with a place for tags subclass this and define `rewrite`.
+
+    `before` and `after` hold neighbouring text that has no tokens, such as a closing comment.
+    """
+
+    can_rewrite = False
+    opens_file = False
+    before = ""
+    after = ""
+
+    def __init__(self, sentence: Sentence, format: str, column: str | None = None) -> None:
+        self.sentence = sentence
+        self.format = format
+        self.column = column
+
+    def rewrite(self, tags: Sequence[Label], extras: Extras) -> str:
+        """The text that this sentence was read from, with the given tags."""
+        raise NotImplementedError
+
+
+def gather_records(items: Iterable[Record | str]) -> Iterator[Record]:
+    """Attach the stretches of one file that have no tokens to the records beside them."""
+    held: Record | None = None
+    between: list[str] = []
+    for item in items:
+        if isinstance(item, str):
+            between.append(item)
+            continue
+        check_token_lengths(item.sentence)
+        if between:
+            item.before, between = "".join(between), []
+        if held is None:
+            item.opens_file = True
+        else:
+            yield held
+        held = item
+    if held is not None:
+        held.after = "".join(between)
+        yield held
+
+
+def cannot_hold(format: str, what: str, sentence: Sentence, position: int = 0) -> SeqbpError:
+    where = f"{sentence.source.locate(position)}: " if sentence.source else ""
+    return SeqbpError(f"{where}the {format} format cannot hold {what}; use --to jsonl (format='jsonl')")
+
+
+def writable(
+    values: Sequence[Label],
+    format: str,
+    sentence: Sentence,
+    forbidden: str = "\t",
+    missing: str | None = None,
+) -> Sequence[str]:
+    """Return words or tags as the cells of a line-based file, refusing any that would not read back."""
+    cells: Sequence[Any] = values
+    try:
+        joined = "".join(cells)
+        if all(cells) and missing not in cells and not any(map(joined.__contains__, forbidden + " \r\n\0")):
+            return cells
+    except TypeError:
+        pass  # None or a set of candidates: looked at one by one below
+    for position, value in enumerate(values):
+        if value is None and missing is not None:
+            continue
+        if not isinstance(value, str):
+            what = "a missing tag" if value is None else f"the candidate tags {sorted(value)}"
+            raise cannot_hold(format, what, sentence, position)
+        if (
+            value in ("", missing)
+            or value != value.strip(" ")
+            or not set(forbidden + "\r\n\0").isdisjoint(value)
+        ):
+            raise cannot_hold(format, f"the token or tag {value[:40]!r}", sentence, position)
+    return [missing if cell is None else cell for cell in cells]
