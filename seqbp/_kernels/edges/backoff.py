@@ -1,0 +1,113 @@
+"""Second-order edges for a backed-off trigram table, at K^2 plus the trigrams seen for each step.
+
+    P(c | a, b) = backoff(a, b) bigram(b, c) + extra(a, b, c)
+
+A state is a pair of tags (a, b) that training saw. All the unseen pairs that end in b behave alike,
+so they share one state, b's hub. Hubs come first, and a hub's number is its tag. An edge is then
+
+    a dense table from hub to hub,
+    arcs from hubs (a bigram) and from pairs (an extra) to other states, and
+    a link from each pair to its hub, with the backoff weight.
+
+Under max-sum an arc from a pair holds the whole P(c | a, b), which beats the way through the hub.
+"""
+
+from typing import NamedTuple
+
+from seqbp._kernels.algebras import Algebra
+from seqbp._kernels.jit import methods
+from seqbp._kernels.lanes import view
+from seqbp._kernels.rows import Array, add_joint, divide, fill, load_scores, multiply, vector_times_table
+
+
+@methods
+class BackoffEdges(NamedTuple):
+    scores: Array  # (node, tag)
+    no_bias: Array  # a row of zeros, one for each hub
+    tag_of: Array  # state -> its last tag
+    state_of: Array  # (tag, next tag) -> state
+    boundary: Array  # (side, state) weights
+    bigram: Array  # (tag, next tag) weights
+    down: Array  # bigram, where it leads to a hub
+    up: Array  # the same, transposed
+    backoff: Array  # state -> weight of its link; one at a hub
+    arc_starts: Array  # state -> its first arc
+    arc_targets: Array
+    arc_weights: Array
+
+    def belief_width(self, node: int) -> int:
+        return len(self.tag_of)
+
+    def message_width(self, node: int) -> int:
+        return len(self.tag_of)
+
+    def load(self, algebra: Algebra, node: int, side: int, belief: Array) -> float:
+        log_scale = load_scores(algebra, self.scores[node], self.no_bias, view(belief, 0, len(self.no_bias)))
+        for state in range(len(belief) - 1, -1, -1):  # hubs last, as the pairs read them
+            belief[state] = algebra.times(belief[self.tag_of[state]], self.boundary[side, state])
+        return log_scale + algebra.rescale(belief)
+
+    def send_up(self, algebra: Algebra, node: int, belief: Array, message: Array, parent: Array) -> float:
+        vector_times_table(algebra, belief, self.up, message)
+        for state in range(len(message)):
+            hub = state if state < len(self.no_bias) else self.tag_of[state]
+            total = algebra.times(self.backoff[state], message[hub])
+            for arc in range(self.arc_starts[state], self.arc_starts[state + 1]):
+                total = algebra.plus(
+                    total, algebra.times(self.arc_weights[arc], belief[self.arc_targets[arc]])
+                )
+            message[state] = total
+        multiply(algebra, parent, message, parent)
+        return 0.0
+
+    def remove(self, algebra: Algebra, node: int, parent: Array, message: Array) -> None:
+        """Also passes each pair's share along its link, so that a hub holds all that goes through it."""
+        divide(algebra, parent, message, message)
+        for state in range(len(self.no_bias), len(message)):
+            hub = self.tag_of[state]
+            message[hub] = algebra.plus(message[hub], algebra.times(self.backoff[state], message[state]))
+
+    def send_down(self, algebra: Algebra, node: int, outside: Array, belief: Array, spare: Array) -> None:
+        fill(spare, algebra.zero)
+        vector_times_table(algebra, outside, self.down, spare)
+        for state in range(len(outside)):
+            weight = outside[state]
+            for arc in range(self.arc_starts[state], self.arc_starts[state + 1]):
+                target = self.arc_targets[arc]
+                spare[target] = algebra.plus(spare[target], algebra.times(weight, self.arc_weights[arc]))
+        multiply(algebra, belief, spare, belief)
+
+    def tally(self, algebra: Algebra, node: int, outside: Array, belief: Array, counts: Array) -> None:
+        """Counts are laid out as the dense table, then the arcs."""
+        add_joint(algebra, outside, self.down, belief, counts)
+        first_arc = self.down.size
+        for state in range(len(outside)):
+            for arc in range(self.arc_starts[state], self.arc_starts[state + 1]):
+                weight = algebra.times(outside[state], self.arc_weights[arc])
+                joint = algebra.times(weight, belief[self.arc_targets[arc]])
+                counts[first_arc + arc] += algebra.to_probability(joint)
+
+    def report(self, algebra: Algebra, node: int, belief: Array, marginals: Array) -> None:
+        for tag in range(marginals.shape[1]):
+            marginals[node, tag] = algebra.to_probability(belief[tag])
+        for state in range(len(self.no_bias), len(belief)):
+            marginals[node, self.tag_of[state]] += algebra.to_probability(belief[state])
+
+    def options(self, algebra: Algebra, node: int, above: int, belief: Array, weights: Array) -> int:
+        """One option for each next tag."""
+        previous, hubs = self.tag_of[above], len(self.no_bias)
+        for tag in range(hubs):
+            weights[tag] = algebra.times(self.backoff[above], self.bigram[previous, tag])
+        if above >= hubs:
+            for arc in range(self.arc_starts[above], self.arc_starts[above + 1]):
+                tag = self.tag_of[self.arc_targets[arc]]
+                weights[tag] = algebra.plus(weights[tag], self.arc_weights[arc])
+        for tag in range(hubs):
+            weights[tag] = algebra.times(weights[tag], belief[self.state_of[previous, tag]])
+        return hubs
+
+    def state(self, node: int, above: int, option: int) -> int:
+        return self.state_of[self.tag_of[above], option]
+
+    def label(self, node: int, state: int) -> int:
+        return self.tag_of[state]

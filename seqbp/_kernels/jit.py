@@ -1,0 +1,117 @@
+"""All JIT policy: how helpers, methods and entry points are compiled and cached."""
+
+import functools
+import hashlib
+import logging
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import overload_method
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
+
+# Fused multiply-add only: the other fast-math flags assume that -inf and NaN never occur.
+_COMMON = {"fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+_PRIVATE = {**_COMMON, "no_cpython_wrapper": True}
+# Without the runtime an array view costs no reference count, and nothing can be allocated.
+_HELPER = {**_PRIVATE, "_nrt": False, "forceinline": True}
+
+_methods: dict[str, dict[type, FunctionType]] = {}
+_compile_lock = threading.Lock()
+
+
+def helper(function: Function) -> Function:
+    """A step of a kernel. It allocates nothing and is inlined where it is called."""
+    return numba.njit(**_HELPER)(function)
+
+
+def macro(function: Function) -> Function:
+    """A helper that returns arrays. It is pasted into its caller, which keeps reference counts right."""
+    return numba.njit(**_HELPER, inline="always")(function)
+
+
+def allocator(function: Function) -> Function:
+    """A step of an entry point that makes arrays."""
+    return numba.njit(**_PRIVATE, _nrt=True)(function)
+
+
+def methods(cls: Class) -> Class:
+    """Let kernels call a NamedTuple's methods. The class picks the method at compile time."""
+    for name, method in vars(cls).items():
+        if isinstance(method, FunctionType) and not name.startswith("_"):
+            if name not in _methods:
+                _declare_method(name, method)
+            _methods[name][cls] = method
+    return cls
+
+
+def _declare_method(name: str, example: FunctionType) -> None:
+    """Numba takes one overload for a name, so methods that share a name must share their parameters."""
+    by_class = _methods[name] = {}
+
+    @overload_method(numba.types.BaseNamedTuple, name, jit_options=_HELPER, strict=False)
+    @functools.wraps(example)
+    def choose(self: Any, *_: Any) -> FunctionType | None:
+        return by_class.get(self.instance_class)
+
+
+def entry(function: Function) -> Function:
+    """A kernel that Python calls. It releases the GIL and is compiled on first use, then cached.
+
+    Each combination of NamedTuple classes gets its own name, cache file and single signature:
+    specialisations that share a file can run each other's code after two processes write it.
+    """
+    kernels: dict[tuple[type, ...], Any] = {}
+
+    @functools.wraps(function)
+    def call(*args: Any) -> Any:
+        classes = tuple(map(type, args))
+        if classes not in kernels:
+            with _compile_lock:
+                if classes not in kernels:
+                    kernels[classes] = _specialise(function, args)
+        return kernels[classes](*args)
+
+    return cast(Function, call)
+
+
+def _specialise(function: Any, args: tuple[Any, ...]) -> Any:
+    kinds = [type(arg).__name__ for arg in args if isinstance(arg, tuple)]
+    named = FunctionType(function.__code__, function.__globals__)
+    named.__qualname__ = "_".join([function.__name__, *kinds, _source_digest()])
+    options = {**_COMMON, "nogil": True}
+    try:
+        kernel = numba.njit(**options, cache=True)(named)
+    except RuntimeError:  # no folder is writable, so this process compiles for itself
+        kernel = numba.njit(**options)(named)
+    with event.install_listener("numba:compile", _Announcer()):
+        kernel.compile(tuple(map(numba.typeof, args)))
+    kernel.disable_compile()
+    return kernel
+
+
+@functools.cache
+def _source_digest() -> str:
+    """Numba's cache watches only the entry point's own file, so its name covers all the others."""
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:10]
+
+
+class _Announcer(event.Listener):
+    """Explains the wait, once in a process. Numba sends no event when it finds cached code."""
+
+    announced = False
+
+    def on_start(self, _: Any) -> None:
+        if not _Announcer.announced:
+            _Announcer.announced = True
+            logging.getLogger("seqbp").warning("seqbp: compiling for this machine (first use only)")
+
+    def on_end(self, _: Any) -> None:
+        pass

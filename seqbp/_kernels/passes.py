@@ -1,0 +1,117 @@
+"""The sweeps over a whole forest, one tree at a time so that its messages stay in the cache.
+
+Each pass skips the trees whose `log_z` is already a number and leaves NaN where the algebra was
+unsafe. Calling it again in log space therefore finishes exactly those.
+"""
+
+import numpy as np
+
+from seqbp._kernels.algebras import Algebra
+from seqbp._kernels.forest import Forest
+from seqbp._kernels.jit import allocator, entry, helper, macro
+from seqbp._kernels.lanes import LANES, view
+from seqbp._kernels.rows import Array, Ragged, allocate
+from seqbp._kernels.sweeps import Edges, Tree, backtrace, collect, distribute, write_labels
+
+
+@entry
+def marginal_pass(
+    algebra: Algebra, edges: Edges, forest: Forest, log_z: Array, marginals: Array, counts: Ragged
+) -> None:
+    """Fill `log_z`, and `marginals` and `counts` unless they are empty."""
+    sweep_forest(algebra, edges, forest, make_space(edges, forest), log_z, marginals, counts)
+
+
+@helper
+def sweep_forest(
+    algebra: Algebra,
+    edges: Edges,
+    forest: Forest,
+    space: Tree,
+    log_z: Array,
+    marginals: Array,
+    counts: Ragged,
+) -> None:
+    for index in range(len(log_z)):
+        if is_due(forest, log_z, index):
+            lay_out(edges, forest, index, space)
+            tree = tree_at(forest, index, space)
+            log_z[index] = collect(algebra, edges, tree)
+            if len(marginals) and log_z[index] > -np.inf:
+                distribute(algebra, edges, tree, marginals, counts)
+
+
+@entry
+def backtrace_pass(
+    algebra: Algebra, edges: Edges, forest: Forest, log_z: Array, labels: Array, uniforms: Array
+) -> None:
+    """Fill `log_z` and each row of `labels`: with the best states, or with a sample."""
+    _trace_forest(algebra, edges, forest, make_space(edges, forest), log_z, labels, uniforms)
+
+
+@helper
+def _trace_forest(
+    algebra: Algebra, edges: Edges, forest: Forest, space: Tree, log_z: Array, labels: Array, uniforms: Array
+) -> None:
+    for index in range(len(log_z)):
+        if is_due(forest, log_z, index):
+            lay_out(edges, forest, index, space)
+            tree = tree_at(forest, index, space)
+            log_z[index] = collect(algebra, edges, tree)
+            for draw in range(len(labels) if log_z[index] > -np.inf else 0):
+                backtrace(algebra, edges, tree, uniforms[draw])
+                write_labels(edges, tree, labels[draw])
+
+
+@helper
+def is_due(forest: Forest, log_z: Array, index: int) -> bool:
+    if forest.bounds[index] == forest.bounds[index + 1]:
+        log_z[index] = 0.0  # an empty sequence has one assignment, the empty one
+    return np.isnan(log_z[index])
+
+
+@allocator
+def make_space(edges: Edges, forest: Forest) -> Tree:
+    """Room for the largest tree of the forest."""
+    places, beliefs, messages, widest = _measure(edges, forest)
+    return Tree(
+        forest.nodes,
+        np.empty(places, np.int64),
+        Ragged(allocate(beliefs, np.float64), np.empty(places + 1, np.int64)),
+        Ragged(allocate(messages, np.float64), np.empty(places + 1, np.int64)),
+        np.empty(places, np.int64),
+        allocate(widest, np.float64),
+    )
+
+
+@helper
+def _measure(edges: Edges, forest: Forest) -> tuple[int, int, int, int]:
+    places, beliefs, messages, widest = 0, 0, 0, LANES
+    for index in range(len(forest.bounds) - 1):
+        first, end = forest.bounds[index], forest.bounds[index + 1]
+        tree_beliefs = tree_messages = 0
+        for place in range(first, end):
+            width = edges.belief_width(forest.nodes[place])
+            tree_beliefs, widest = tree_beliefs + width, max(widest, width)
+            tree_messages += edges.message_width(forest.nodes[place])
+        places = max(places, end - first)
+        beliefs, messages = max(beliefs, tree_beliefs), max(messages, tree_messages)
+    return places, beliefs, messages, widest
+
+
+@helper
+def lay_out(edges: Edges, forest: Forest, index: int, space: Tree) -> None:
+    """Give each node of one tree its rows in `space`."""
+    first = forest.bounds[index]
+    space.beliefs.starts[0] = space.messages.starts[0] = beliefs = messages = 0
+    for place in range(forest.bounds[index + 1] - first):
+        beliefs += edges.belief_width(forest.nodes[first + place])
+        messages += edges.message_width(forest.nodes[first + place])
+        space.parents[place] = forest.above[first + place] - first
+        space.beliefs.starts[place + 1], space.messages.starts[place + 1] = beliefs, messages
+
+
+@macro
+def tree_at(forest: Forest, index: int, space: Tree) -> Tree:
+    nodes = view(forest.nodes, forest.bounds[index], forest.bounds[index + 1] - forest.bounds[index])
+    return Tree(nodes, space.parents, space.beliefs, space.messages, space.states, space.spare)

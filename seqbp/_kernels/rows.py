@@ -1,0 +1,173 @@
+"""Rows padded to whole lanes, and the arithmetic on them that is the same in every algebra."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from seqbp._kernels.jit import allocator, helper, macro
+from seqbp._kernels.lanes import (
+    LANES,
+    first_lane,
+    lane_max,
+    lane_sum,
+    load,
+    load_part,
+    maximum,
+    splat,
+    store,
+    store_part,
+    view,
+)
+
+if TYPE_CHECKING:
+    from seqbp._kernels.algebras import Algebra
+
+Array = np.ndarray[Any, np.dtype[Any]]
+_CACHE_LINE = 64
+
+
+class Ragged(NamedTuple):
+    """Rows of different lengths: row i is values[starts[i] : starts[i + 1]]."""
+
+    values: Array
+    starts: Array
+
+
+@macro
+def row(rows: Ragged, index: int) -> Array:
+    return view(rows.values, rows.starts[index], rows.starts[index + 1] - rows.starts[index])
+
+
+def padded_width(count: int) -> int:
+    return (count + LANES - 1) // LANES * LANES
+
+
+def aligned_empty(size: int, dtype: Any) -> Array:
+    """An array that starts on a cache line. Lanes that straddle two lines load at half the speed."""
+    space = np.empty(size + _CACHE_LINE, dtype)
+    skip = (_CACHE_LINE - np.int64(space.ctypes.data) % _CACHE_LINE) // space.itemsize
+    return space[skip : skip + size]
+
+
+whole_lanes = helper(padded_width)
+allocate = allocator(aligned_empty)
+
+
+def pad(table: Array, padding: float, dtype: Any = np.float64) -> Array:
+    """An aligned copy of `table` with its last axis filled up to whole lanes."""
+    shape = (*table.shape[:-1], padded_width(table.shape[-1]))
+    result = aligned_empty(int(np.prod(shape)), dtype).reshape(shape)
+    result[..., : table.shape[-1]] = table
+    result[..., table.shape[-1] :] = padding
+    return result
+
+
+@helper
+def fill(values: Array, value: float) -> None:
+    for at in range(0, len(values), LANES):
+        store(values, at, splat(value))
+
+
+@helper
+def largest(values: Array) -> float:
+    top = load(values, 0)
+    for at in range(LANES, len(values), LANES):
+        top = maximum(top, load(values, at))
+    return lane_max(top)
+
+
+@helper
+def first_largest(values: Array) -> int:
+    top, found = largest(values), 0
+    for at in range(len(values) - LANES, -1, -LANES):  # no early exit: that branch is unpredictable
+        lane = first_lane(load(values, at) == top)
+        found = at + lane if lane < LANES else found
+    return found
+
+
+@helper
+def load_scores(algebra: "Algebra", scores: Array, bias: Array, belief: Array) -> float:
+    """belief <- scores + bias as the algebra's weights, the largest being one. Returns the log scale."""
+    top = splat(-np.inf)
+    for at in range(0, len(belief), LANES):
+        lanes = load_part(scores, at, -np.inf) + load(bias, at)
+        top = maximum(top, lanes)
+        store(belief, at, lanes)
+    shift = lane_max(top)
+    shift = shift if shift > -np.inf else 0.0
+    for at in range(0, len(belief), LANES):
+        store(belief, at, algebra.from_log(load(belief, at) - shift))
+    return shift + algebra.rescale(belief)
+
+
+@helper
+def store_probabilities(algebra: "Algebra", belief: Array, probabilities: Array) -> None:
+    for at in range(0, len(probabilities), LANES):
+        store_part(probabilities, at, algebra.to_probability(load(belief, at)))
+
+
+@helper
+def probability_sum(algebra: "Algebra", values: Array, unit: float) -> float:
+    """The sum of values / unit, as a plain number."""
+    total = splat(0.0)
+    for at in range(0, len(values), LANES):
+        total = total + algebra.to_probability(algebra.divide(load(values, at), unit))
+    return lane_sum(total)
+
+
+@helper
+def multiply(algebra: "Algebra", a: Array, b: Array, product: Array) -> None:
+    for at in range(0, len(product), LANES):
+        store(product, at, algebra.times(load(a, at), load(b, at)))
+
+
+@helper
+def divide(algebra: "Algebra", a: Array, b: Array, quotient: Array) -> None:
+    for at in range(0, len(quotient), LANES):
+        store(quotient, at, algebra.divide(load(a, at), load(b, at)))
+
+
+@helper
+def divide_by(algebra: "Algebra", values: Array, divisor: float) -> None:
+    for at in range(0, len(values), LANES):
+        store(values, at, algebra.divide(load(values, at), divisor))
+
+
+@helper
+def vector_times_table(algebra: "Algebra", vector: Array, table: Array, result: Array) -> None:
+    """result[j] = sum over i of vector[i] table[i, j]. Nearly all the time of a sweep is spent here.
+
+    It takes four lanes' worth of columns at a time, so that their sums stay in registers.
+    """
+    rows, width = table.shape
+    for at in range(0, width, 4 * LANES):
+        count = min((width - at) // LANES, 4)
+        a = b = c = d = splat(algebra.zero)
+        for i in range(rows):
+            weight, entries = splat(vector[i]), view(table, i * width + at, width - at)
+            a = algebra.plus(a, algebra.times(weight, load(entries, 0)))
+            if count > 1:
+                b = algebra.plus(b, algebra.times(weight, load(entries, LANES)))
+            if count > 2:
+                c = algebra.plus(c, algebra.times(weight, load(entries, 2 * LANES)))
+            if count > 3:
+                d = algebra.plus(d, algebra.times(weight, load(entries, 3 * LANES)))
+        store(result, at, a)
+        if count > 1:
+            store(result, at + LANES, b)
+        if count > 2:
+            store(result, at + 2 * LANES, c)
+        if count > 3:
+            store(result, at + 3 * LANES, d)
+
+
+@helper
+def add_joint(algebra: "Algebra", left: Array, table: Array, right: Array, counts: Array) -> None:
+    """counts[i, j] += left[i] table[i, j] right[j], as a plain probability."""
+    rows, width = table.shape
+    for at in range(0, width, LANES):
+        column = load(right, at)
+        for i in range(rows):
+            cell = i * width + at
+            joint = algebra.times(algebra.times(left[i], load(view(table, cell, LANES), 0)), column)
+            store(counts, cell, load(counts, cell) + algebra.to_probability(joint))

@@ -1,0 +1,35 @@
+"""Running a pass in rescaled probabilities, and again in log space where that was unsafe."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from seqbp._kernels.algebras import LOG_SUM_PRODUCT, SUM_PRODUCT, Algebra
+from seqbp._kernels.forest import Forest
+from seqbp._kernels.rows import Array, Ragged
+
+NO_MARGINALS = np.empty((0, 0))
+NO_COUNTS = Ragged(np.empty(0), np.empty(0, np.int64))
+NO_UNIFORMS = np.empty((1, 0))
+
+
+def unsolved(forest: Forest) -> Array:
+    """A `log_z` for a pass to fill."""
+    log_z = np.empty(len(forest.bounds) - 1)
+    log_z.fill(np.nan)
+    return log_z
+
+
+def sum_product(
+    run: Callable[..., None], edges: Callable[[Algebra], Any], forest: Forest, *outputs: Any
+) -> Array:
+    """Run a pass and return each tree's ln Z. `edges` gives None for an algebra that cannot hold them."""
+    log_z = unsolved(forest)
+    for algebra in SUM_PRODUCT, LOG_SUM_PRODUCT:
+        compiled = edges(algebra)
+        if compiled is not None:
+            run(algebra, compiled, forest, log_z, *outputs)
+            if not np.isnan(log_z).any():
+                break
+    return log_z

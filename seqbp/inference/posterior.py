@@ -1,0 +1,198 @@
+"""The distribution over a forest's states, and every query on it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from seqbp._kernels.algebras import MAX_SUM, Algebra
+from seqbp._kernels.forest import Forest
+from seqbp._kernels.passes import backtrace_pass, marginal_pass
+from seqbp._kernels.ranking import ranking_pass
+from seqbp._kernels.rows import Array, Ragged
+from seqbp.errors import ImpossibleError, SeqbpError
+from seqbp.inference import engine
+from seqbp.inference.checks import as_count, as_indices, check_size, random_generator
+from seqbp.inference.forest import tree_of_nodes
+from seqbp.inference.transitions import ONE_TYPE, Transitions
+
+_TALLY_BUDGET = 2**20  # numbers of per-tree counts held at once
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Posterior:
+    """P(states) in proportion to exp(the nodes' scores + the edges' scores), for each sequence or tree.
+
+    Make one with `seqbp.chain` or `seqbp.tree`. Each query runs when it is asked and returns new
+    arrays. If some sequence has no possible states, every query raises `ImpossibleError`.
+    """
+
+    scores: Array
+    forest: Forest
+    transitions: Transitions
+    types: Array = field(default_factory=lambda: ONE_TYPE)
+    describe: Callable[[int], str] = "sequence {}".format
+
+    def __repr__(self) -> str:
+        nodes, states = self.scores.shape
+        return (
+            f"<Posterior of {len(self.forest.bounds) - 1} sequences or trees, {nodes} nodes, {states} states>"
+        )
+
+    def marginals(self) -> Array:
+        """P(node i is in state k), as (N, K)."""
+        marginals = np.empty_like(self.scores)
+        self._possible(self._sweep(marginals))
+        return marginals
+
+    def edge_marginals(self, summed: bool = False) -> Array:
+        """P(parent's state, node's state), as (N, K, K), and zero at a root.
+
+        `summed` adds them up without building that: (K, K), or (type, K, K) if edges have types.
+        """
+        if summed:
+            return self.expectations()[2]
+        nodes = len(self.scores)
+        check_size(nodes * self.transitions.tally_size, "these edge marginals", "use summed=True")
+        return self.transitions.pair_marginals(self.tally(np.arange(nodes), nodes)[2])
+
+    def expectations(self) -> tuple[Array, Array, Array]:
+        """What learning needs, in one pass: ln Z, the marginals and the summed edge marginals."""
+        log_z, marginals, counts = self.tally(self._edge_types(), self.transitions.type_count)
+        pairs = self.transitions.pair_marginals(counts)
+        return log_z, marginals, pairs if self.types is not ONE_TYPE else pairs[0]
+
+    def log_partition(self) -> Array:
+        """ln Z, the log of the summed weight of all assignments, for each sequence."""
+        return self._possible(self._sweep())
+
+    def best(self) -> Array:
+        """The most probable states, as (N,). A tie goes to the lowest state, from the root down."""
+        states, best = np.empty((1, len(self.scores)), np.int64), engine.unsolved(self.forest)
+        backtrace_pass(MAX_SUM, self._edges(MAX_SUM), self.forest, best, states, engine.NO_UNIFORMS)
+        self._possible(best)
+        return states[0]
+
+    def top_k(self, k: int) -> list[list[tuple[Array, float]]]:
+        """For each sequence, its k most probable (states, probability), without impossible ones."""
+        nodes, bounds = self.forest.nodes, self.forest.bounds
+        longest = int(np.diff(bounds).max(initial=0))
+        k = min(as_count(k, "k", 1), self.scores.shape[1] ** min(longest, 64))
+        check_size(k * (len(nodes) + len(bounds) + 5 * longest), f"the {k} best", "ask for fewer")
+        best, regrets = engine.unsolved(self.forest), np.full((len(bounds) - 1, k), np.inf)
+        states = np.empty((k, len(nodes)), np.int64)
+        ranking_pass(MAX_SUM, self._edges(MAX_SUM), self.forest, best, states, regrets)
+        probabilities = np.exp(np.minimum((self._possible(best) - self._sweep())[:, None] - regrets, 0.0))
+        if np.any(nodes[1:] < nodes[:-1]):  # group the nodes by tree, each tree's in their own order
+            states = states[:, np.argsort(tree_of_nodes(self.forest), kind="stable")]
+        found, ends = np.count_nonzero(regrets < np.inf, axis=1).tolist(), bounds.tolist()
+        return [
+            list(zip(states[:count, first:end], row))
+            for count, first, end, row in zip(found, ends, ends[1:], probabilities.tolist())
+        ]
+
+    def sample(self, n: int, seed: int | None = 0) -> Array:
+        """n independent exact samples, as (n, N)."""
+        shape = as_count(n, "n"), len(self.scores)
+        check_size(2 * shape[0] * shape[1], f"{n} samples", "draw them in parts, with different seeds")
+        states, uniforms = np.empty(shape, np.int64), random_generator(seed).random(shape)
+        self._possible(engine.sum_product(backtrace_pass, self._edges, self.forest, states, uniforms))
+        return states
+
+    def log_prob(self, states: Any) -> Array:
+        """ln P(states) for each sequence, from one state for every node."""
+        nodes, count = self.scores.shape
+        pinned = as_indices(states, "states", 0, count - 1, nodes)
+        return self.log_share(pinned[:, None] == np.arange(count))
+
+    def probability(self, assignment: Mapping[int, Any]) -> Array:
+        """For each sequence, the joint probability of {node: a state or a set of states}."""
+        return np.exp(self.log_share(self._mask(assignment)))
+
+    def log_share(self, allowed: Array) -> Array:
+        """ln P(every node is in a state that the (N, K) mask allows) = ln Z(allowed) - ln Z."""
+        log_z = self.log_partition()
+        return np.minimum(self.masked(allowed)._sweep() - log_z, 0.0)
+
+    def given(
+        self, allowed: Mapping[int, Any] | None = None, forbidden: Iterable[tuple[int, int]] = ()
+    ) -> "Posterior":
+        """The conditional distribution, given {node: states} and that no edge is a `forbidden` pair."""
+        count = self.scores.shape[1]
+        steps = np.ones((count + 1, count + 1), bool)
+        for pair in forbidden:
+            steps[tuple(as_indices(pair, "a forbidden pair", 0, count - 1, 2))] = False
+        transitions = self.transitions if steps.all() else self.transitions.forbidding(steps)
+        return replace(self.masked(self._mask(allowed or {})), transitions=transitions)
+
+    def masked(self, allowed: Array) -> "Posterior":
+        """The conditional distribution, given an (N, K) mask of the allowed states."""
+        return replace(self, scores=np.where(allowed, self.scores, -np.inf))
+
+    def entropy(self) -> Array:
+        """The entropy of each sequence in nats: ln Z less the expected score."""
+        edge_scores, root_scores = map(_finite, self.transitions.linear_scores())
+        nodes, _, bounds = self.forest
+        trees, filled = tree_of_nodes(self.forest), np.flatnonzero(np.diff(bounds))
+        is_last = np.zeros(len(nodes), np.int64)
+        is_last[nodes[bounds[filled + 1] - 1]] = 1
+
+        # Each tree has its own counts, so they are taken a group of trees at a time.
+        group = max(min(_TALLY_BUDGET // edge_scores.size, len(bounds) - 1), 1)
+        slots = ((trees % group) * 2 + is_last) * self.transitions.type_count + self._edge_types()
+        starts, marginals = slots * self.transitions.tally_size, np.empty_like(self.scores)
+        entropy = self.log_partition()
+        for first in range(0, len(entropy), group):
+            part = self.forest._replace(bounds=bounds[first : first + group + 1])
+            counts = np.zeros((len(part.bounds) - 1, edge_scores.size))
+            engine.sum_product(marginal_pass, self._edges, part, marginals, Ragged(counts.ravel(), starts))
+            entropy[first : first + group] -= np.einsum("ts,s->t", counts, edge_scores.ravel())
+
+        roots = nodes[bounds[filled]]
+        entropy[filled] -= np.einsum("tk,tk->t", marginals[roots], root_scores[is_last[roots]])
+        entropy -= np.bincount(trees, np.einsum("nk,nk->n", marginals, _finite(self.scores)), len(entropy))
+        return np.maximum(entropy, 0.0)
+
+    def tally(self, slots: Array, slot_count: int) -> tuple[Array, Array, Array]:
+        """ln Z, the marginals, and raw edge counts: node i's edge is added to row slots[i]."""
+        size = self.transitions.tally_size
+        marginals, counts = np.empty_like(self.scores), np.zeros((slot_count, size))
+        return self._possible(self._sweep(marginals, Ragged(counts.ravel(), slots * size))), marginals, counts
+
+    def _edge_types(self) -> Array:
+        return self.types if len(self.types) else np.zeros(len(self.scores), np.int64)
+
+    def _edges(self, algebra: Algebra) -> Any:
+        if 2 * len(self.scores) * self.transitions.width > 2**24:
+            longest = int(np.diff(self.forest.bounds).max())
+            what = f"exact inference on a sequence of {longest:,} positions"
+            check_size(2 * longest * self.transitions.width, what, "cut it into shorter ones")
+        return self.transitions.edges(algebra, self.scores, self.types)
+
+    def _sweep(self, marginals: Array = engine.NO_MARGINALS, counts: Ragged = engine.NO_COUNTS) -> Array:
+        return engine.sum_product(marginal_pass, self._edges, self.forest, marginals, counts)
+
+    def _possible(self, log_z: Array) -> Array:
+        if len(log_z) and log_z[worst := log_z.argmin()] == -np.inf:
+            raise ImpossibleError(
+                f"{self.describe(int(worst))} is impossible: every assignment has probability 0"
+            )
+        return log_z
+
+    def _mask(self, allowed: Mapping[int, Any]) -> Array:
+        if not isinstance(allowed, Mapping):
+            raise SeqbpError(f"expected a mapping from node to states, not {type(allowed).__name__}")
+        nodes, count = self.scores.shape
+        mask = np.ones((nodes, count), bool)
+        for key, states in allowed.items():
+            node = as_count(key, "a node", 0, nodes - 1)
+            listed = list(states) if isinstance(states, Iterable) else [states]
+            mask[node] = False
+            mask[node, as_indices(listed, f"the states of node {node}", 0, count - 1)] = True
+        return mask
+
+
+def _finite(scores: Array) -> Array:
+    """What is impossible has no weight in an expectation: 0 * -inf counts as 0."""
+    return np.where(scores > -np.inf, scores, 0.0)

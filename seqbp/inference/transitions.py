@@ -1,0 +1,89 @@
+"""What joins neighbouring nodes, and its first-order form: K x K tables."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from seqbp._kernels.algebras import Algebra, to_weights
+from seqbp._kernels.edges.tables import TableEdges
+from seqbp._kernels.rows import Array, pad, padded_width
+
+ONE_TYPE = np.empty(0, np.int64)
+
+
+class Transitions(Protocol):
+    """The scores of a structure's edges and ends. It is immutable, and shared between posteriors."""
+
+    @property
+    def width(self) -> int:
+        """The numbers in one node's belief."""
+
+    @property
+    def tally_size(self) -> int:
+        """The numbers that `Edges.tally` adds to."""
+
+    @property
+    def type_count(self) -> int: ...
+
+    def edges(self, algebra: Algebra, scores: Array, types: Array) -> Any:
+        """The compiled edge kind, or None if the algebra cannot hold these weights."""
+
+    def pair_marginals(self, counts: Array) -> Array:
+        """(..., tally_size) counts as (..., K, K)."""
+
+    def linear_scores(self) -> tuple[Array, Array]:
+        """What an expected score is linear in, apart from the nodes' own scores.
+
+        The first, (2, type, tally_size), weighs an edge's counts, and the second, (2, K), the root's
+        marginal. Index 1 is for when that node is the last of its chain.
+        """
+
+    def forbidding(self, allowed: Array) -> "Transitions":
+        """A copy with only the steps of a (K + 1, K + 1) mask. Index K is a chain's start or end."""
+
+
+def boundary_scores(start: Array, end: Array) -> Array:
+    """A row for each `side` of a node: inner, first, last, both."""
+    return np.array([np.zeros_like(start), start, end, start + end])
+
+
+class Tables:
+    """Scores [type, parent state, child state], with scores for the first and last node of a chain."""
+
+    def __init__(self, tables: Array, start: Array | None = None, end: Array | None = None) -> None:
+        self.tables = tables
+        self.type_count, self.states = tables.shape[:2]
+        self.start = np.zeros(self.states) if start is None else start
+        self.end = np.zeros(self.states) if end is None else end
+        self.width = padded_width(self.states)
+        self.tally_size = self.states * self.width
+        self._compiled: dict[type, tuple[Array, ...] | None] = {}
+
+    def edges(self, algebra: Algebra, scores: Array, types: Array) -> TableEdges | None:
+        if type(algebra) not in self._compiled:
+            self._compiled[type(algebra)] = self._compile(algebra)
+        parts = self._compiled[type(algebra)]
+        return None if parts is None else TableEdges(scores, types, *parts)
+
+    def _compile(self, algebra: Algebra) -> tuple[Array, ...] | None:
+        log_scales = self.tables.max(axis=(1, 2))
+        log_scales[log_scales == -np.inf] = 0.0
+        weights = to_weights(algebra, self.tables - log_scales[:, None, None])
+        if weights is None:
+            return None
+        boundary = pad(boundary_scores(self.start, self.end), -np.inf)
+        return boundary, pad(weights, algebra.zero), pad(weights.swapaxes(1, 2), algebra.zero), log_scales
+
+    def pair_marginals(self, counts: Array) -> Array:
+        tables = counts.reshape(*counts.shape[:-1], self.states, self.width)
+        return np.ascontiguousarray(tables[..., : self.states])
+
+    def linear_scores(self) -> tuple[Array, Array]:
+        edges = pad(np.array([self.tables, self.tables + self.end]), 0.0)
+        return edges.reshape(2, -1, self.tally_size), np.array([self.start, self.start + self.end])
+
+    def forbidding(self, allowed: Array) -> "Tables":
+        penalty = np.where(allowed, 0.0, -np.inf)
+        return Tables(
+            self.tables + penalty[:-1, :-1], self.start + penalty[-1, :-1], self.end + penalty[:-1, -1]
+        )
