@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from importlib import import_module
 from typing import Any
 
 from seqbp.corpus.objects import tagged_sentence
@@ -71,9 +72,8 @@ class NltkCorpus:
 
 
 def _named_reader(name: str) -> Any:
-    import nltk.corpus
-
-    readers = {key: value for key, value in vars(nltk.corpus).items() if is_nltk_source(value)}
+    module = import_module("nltk.corpus")  # the attribute nltk.corpus is only a lazy stand-in for it
+    readers = {key: value for key, value in vars(module).items() if is_nltk_source(value)}
     if name not in readers:
         raise unknown_name("nltk corpus", name, readers)
     return readers[name]
