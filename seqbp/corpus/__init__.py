@@ -1,8 +1,24 @@
 """Sentences in and out."""
 
+from seqbp.corpus.formats import CORPUS_FORMATS, INPUT_FORMATS
 from seqbp.corpus.objects import as_sentence
 from seqbp.corpus.reading import as_corpus, open_input, read_corpus
 from seqbp.corpus.records import Record
 from seqbp.corpus.sentence import Corpus, Sentence, Source
+from seqbp.corpus.writing import OUTPUT_FORMATS, Writer, write_corpus
 
-__all__ = ["Corpus", "Record", "Sentence", "Source", "as_corpus", "as_sentence", "open_input", "read_corpus"]
+__all__ = [
+    "CORPUS_FORMATS",
+    "INPUT_FORMATS",
+    "OUTPUT_FORMATS",
+    "Corpus",
+    "Record",
+    "Sentence",
+    "Source",
+    "Writer",
+    "as_corpus",
+    "as_sentence",
+    "open_input",
+    "read_corpus",
+    "write_corpus",
+]

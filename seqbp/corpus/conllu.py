@@ -165,7 +165,8 @@ class _ConlluRecord(Record):
             if misc is None or misc == reader.target.place:
                 raise cannot_hold("conllu", "confidences without a free MISC column", self.sentence)
             cells[misc :: reader.width] = _with_confidences(cells[misc :: reader.width], extras)
-        return self._passage.restore_endings(self._put_back("\t".join(cells).replace("\t\n", "\n")))
+        text = self._put_back("\t".join(cells).replace("\t\n", "\n"))
+        return self.before + self._passage.restore_endings(text) + self.after
 
     def _put_back(self, rows: str) -> str:
         text = self._passage.text

@@ -18,11 +18,12 @@ def too_long(where: str, what: str) -> TooLargeError:
 
 def check_token_lengths(sentence: Sentence) -> None:
     # Joining is several times cheaper than measuring each word, and nearly always settles it.
-    if len("".join(sentence.words)) <= MAX_TOKEN_LENGTH or sentence.source is None:
+    if len("".join(sentence.words)) <= MAX_TOKEN_LENGTH:
         return
     for position, word in enumerate(sentence.words):
         if len(word) > MAX_TOKEN_LENGTH:
+            where = f"{sentence.source.locate(position)}: " if sentence.source else ""
             raise TooLargeError(
-                f"{sentence.source.locate(position)}: a token of {len(word):,} characters is past the "
+                f"{where}a token of {len(word):,} characters is past the "
                 f"limit of {MAX_TOKEN_LENGTH:,}; remove it, or check the format (--from)"
             )

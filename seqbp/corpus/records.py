@@ -31,6 +31,7 @@ class Record:
     """
 
     can_rewrite = False
+    shape: object = None  # files can share one rewritten output only if theirs are equal
     opens_file = False
     before = ""
     after = ""
@@ -98,4 +99,4 @@ def writable(
             or not set(forbidden + "\r\n\0").isdisjoint(value)
         ):
             raise cannot_hold(format, f"the token or tag {value[:40]!r}", sentence, position)
-    return [missing if cell is None else cell for cell in cells]
+    return [cell or missing or "" for cell in cells]

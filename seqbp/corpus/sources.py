@@ -55,6 +55,8 @@ class TextFile:
         self._stream = stream
         self._first = self._read()
         self.head = Passage.from_raw(self._first, 1).text
+        self.is_blank = len(self._first) < CHUNK_LENGTH and not self._first.strip()
+        self._refuse_binary(Passage(self.head, 1))
 
     def error(self, line: int, cause: str) -> SeqbpError:
         return SeqbpError(f"{self.name}, line {line}: {cause}")
@@ -68,15 +70,16 @@ class TextFile:
             if len(text) - end > MAX_LINE_LENGTH:
                 raise too_long(f"{self.name}, line {line}", "the line")
             chunk = Passage.from_raw(text[:end], line)
-            if (nul := chunk.text.find("\0")) >= 0:
-                cause = (
-                    "a NUL character: this is not text, or it needs --encoding (encoding=), as UTF-16 does"
-                )
-                raise self.error(line + chunk.text.count("\n", 0, nul), cause)
+            self._refuse_binary(chunk)
             if end:
                 yield chunk
             line += chunk.text.count("\n")
             text = text[end:] + ahead
+
+    def _refuse_binary(self, chunk: Passage) -> None:
+        if (position := chunk.text.find("\0")) >= 0:
+            cause = "a NUL character: this is not text, or it needs --encoding (encoding=), as UTF-16 does"
+            raise self.error(chunk.line + chunk.text.count("\n", 0, position), cause)
 
     @staticmethod
     def _last_break(text: str, whole_lines: bool) -> int:

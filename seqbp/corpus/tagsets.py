@@ -30,7 +30,7 @@ def to_universal(corpus: Corpus, where: str, source_tagset: str | None) -> Corpu
     if tags <= set(_UNIVERSAL):
         return corpus
     table = _covering_map(tags, where, [source_tagset] if source_tagset else ["en-ptb", "en-brown"])
-    mapped: dict[Label, Label] = {None: None, **table}
+    mapped: dict[Label, Label] = dict([(None, None), *table.items()])
     mapped |= {
         label: frozenset(table[tag] for tag in label) for label in labels if isinstance(label, frozenset)
     }

@@ -1,0 +1,103 @@
+"""Telling a file's format from its name and its first lines."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from seqbp.corpus.dialects import Commas, split_leniently
+from seqbp.corpus.headers import find_header, sample_lines
+from seqbp.corpus.inline import PENN_DECORATION, SEPARATORS, split_tokens
+from seqbp.corpus.sources import TextFile
+from seqbp.errors import SeqbpError
+
+SUFFIXES = {
+    ".conllu": "conllu", ".conllup": "conllu", ".csv": "csv", ".tsv": "tsv", ".tab": "tsv",
+    ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".mrg": "penn", ".ptb": "penn",
+    ".conll": "columns", ".iob": "columns", ".iob2": "columns", ".bio": "columns", ".tt": "columns",
+    ".dp": "columns", ".slash": "slash",
+}  # fmt: skip
+
+_CONLLU_ROW = re.compile(r"(?m)^1\t(?:[^\t\n]*\t){8}[^\t\n]*$")
+_PENN_START = re.compile(r"\s*(?:(?:\*x\*|#).*\s+)*(?:\([ \t\n]*(?:[^\s()]+\s*)?)+\([^\s()]+ +[^\s()]+ *\)")
+_SPACED_ENDING = re.compile(r" [.!?]+(?: \W+)?\s*$")
+_PUNCTUATION_ON_A_WORD = re.compile(r"\w[,;:!?.。，！？](?:\s|$)|\w[。，]|\w['’]\w|[\"“(]\w")
+
+
+def detect_format(file: TextFile, tagging: bool) -> str:
+    """With `tagging`, text without tags is a possible answer too."""
+    named = SUFFIXES.get(file.suffix)
+    lines = [line for _, line in sample_lines(file.head)]
+    if named in (None, "columns", "tsv") and _is_conllu(file.head, lines):
+        return "conllu"
+    if named:
+        return named
+    if re.match(r'\s*\[?\s*\{\s*"', file.head):
+        return "jsonl"
+    if _PENN_START.match(file.head[:2000]):
+        return "penn"
+    if any(
+        find_header([split_leniently(Commas(mark), line) for line in lines[:20]]) is not None for mark in ",;"
+    ):
+        return "csv"
+    rows = [tokens for line in lines if (tokens := split_tokens(line))]
+    return _inline_format(file, rows) or _column_or_text_format(file, lines, rows, tagging)
+
+
+def _share(flags: Iterable[object]) -> float:
+    counts = Counter(map(bool, flags))
+    return counts[True] / max(counts.total(), 1)
+
+
+def _is_conllu(head: str, lines: Sequence[str]) -> bool:
+    rows = [line for line in lines if not line.startswith("#")]
+    return head.startswith("# global.columns") or _CONLLU_ROW.search("\n".join(rows[:3])) is not None
+
+
+def _inline_format(file: TextFile, rows: Sequence[Sequence[str]]) -> str | None:
+    tokens = [token for row in rows for token in row if not PENN_DECORATION.fullmatch(token)]
+    fitting = [
+        name for name, mark in SEPARATORS.items() if _share(mark in token[1:-1] for token in tokens) > 0.6
+    ]
+    if len(fitting) > 1:
+        raise _ambiguous(file, *fitting)
+    return fitting[0] if fitting else None
+
+
+def _column_or_text_format(file: TextFile, lines: list[str], rows: list[list[str]], tagging: bool) -> str:
+    if not rows or _share("\t" in line.strip() for line in lines) > 0.5 or find_header(rows) is not None:
+        return "columns"
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    is_regular = count >= 0.6 * len(rows) and (len(rows) > 1 or not tagging)
+    if is_regular and _has_tag_column([row for row in rows if len(row) == width]):
+        return "columns"
+    if not tagging:
+        raise SeqbpError(
+            f"{file.name}: no tags were recognised in its first lines; "
+            "if it has them, name its format with --from (format=), such as columns or slash"
+        )
+    attached = _share(map(_PUNCTUATION_ON_A_WORD.search, lines))
+    if is_regular and attached < 0.5 and width == 1:
+        return "columns"
+    if _share(map(_SPACED_ENDING.search, lines)) > 0.5:
+        return "tokens"
+    if count == len(rows) > 1 and width <= 3 and not attached:
+        raise _ambiguous(file, "columns", "tokens")
+    return "text" if attached else "tokens"
+
+
+def _has_tag_column(rows: Sequence[Sequence[str]]) -> bool:
+    """Tags are in capitals where the words are not, or are far fewer in kind than the words."""
+    words, *others = zip(*rows)
+    for column in others:
+        with_letters = [cell for cell in column if any(map(str.isalpha, cell))]
+        if _share(map(str.isupper, with_letters)) > 0.7 and not "".join(words).isupper():
+            return True
+        if with_letters and 1 < len(set(column)) <= len(set(words)) / 3 and len(others) < 4:
+            return True
+    return False
+
+
+def _ambiguous(file: TextFile, *formats: str) -> SeqbpError:
+    return SeqbpError(
+        f"{file.name}: this could be read as {' or as '.join(formats)}; choose with --from (format=)"
+    )

@@ -1,0 +1,113 @@
+"""How one line of a table divides into cells: at tabs, at spaces, or as CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+
+
+def spreadsheet_quoted(cell: str) -> bool:
+    """Whether a cell's quotes are those that a spreadsheet adds around a quote or a comma."""
+    match = _QUOTED.fullmatch(cell)
+    return match is not None and ('"' in match[1] or "," in match[1])
+
+
+class Spaces:
+    """Cells between runs of spaces or tabs."""
+
+    separator = " "
+    forbidden = " \t"  # what a cell cannot hold
+    special = "\t"  # what rules out a plain split at the separator
+    _CELL = re.compile(r"([^ \t]+)")
+
+    def split(self, line: str, width: int = 0) -> list[str]:
+        return self._CELL.findall(line)
+
+    def edit(self, line: str, width: int, place: int | None, tag: str, added: Sequence[str]) -> str:
+        """The line with `tag` in the cell at `place`, further cells at its end, and its spacing kept."""
+        pieces = self._CELL.split(line)  # gap, cell, gap, ..., cell, gap
+        if place is not None:
+            pieces[2 * place + 1] = tag
+        pieces[-2] = self.separator.join([pieces[-2], *added])
+        return "".join(pieces)
+
+
+class Tabs(Spaces):
+    """Cells between tabs. A run of tabs is one gap, unless the line needs empty cells to be whole."""
+
+    separator = "\t"
+    forbidden = "\t"
+    special = ' "'
+    _CELL = re.compile(r"([^\t ](?:[^\t]*[^\t ])?)")
+
+    def __init__(self, all_quoted: bool = False) -> None:
+        self._all_quoted = all_quoted  # as R writes them; elsewhere a quote is usually a word
+
+    def split(self, line: str, width: int = 0) -> list[str]:
+        if line.count("\t") + 1 == width:
+            cells = [cell.strip(" ") for cell in line.split("\t")]
+        else:
+            cells = super().split(line)
+        return list(map(self._unquote, cells)) if '"' in line else cells
+
+    def _unquote(self, cell: str) -> str:
+        quoted = _QUOTED.fullmatch(cell) if self._all_quoted else spreadsheet_quoted(cell)
+        return cell[1:-1].replace('""', '"') if quoted else cell
+
+    def edit(self, line: str, width: int, place: int | None, tag: str, added: Sequence[str]) -> str:
+        if line.count("\t") + 1 != width:
+            return super().edit(line, width, place, tag, added)
+        cells = line.split("\t")
+        if place is not None:
+            cells[place] = tag
+        return "\t".join([*cells, *added])
+
+
+class Commas:
+    """CSV, with one row on each line."""
+
+    forbidden = ""
+    special = ' "'
+
+    def __init__(self, separator: str) -> None:
+        self.separator = separator
+
+    def split(self, line: str, width: int = 0) -> list[str]:
+        """Raises csv.Error if a quote is left open."""
+        if '"' in line:
+            line = re.sub(f'" +(?={re.escape(self.separator)}|$)', '"', line)  # padding after a quoted cell
+            cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True, strict=True))
+        else:
+            cells = line.split(self.separator)
+        cells = [cell.strip(" ") for cell in cells]
+        return cells[:width] if width and not any(cells[width:]) else cells
+
+    def edit(self, line: str, width: int, place: int | None, tag: str, added: Sequence[str]) -> str:
+        cells = self.split(line, width)
+        cells += [""] * (width - len(cells))
+        if place is not None:
+            cells[place] = tag
+        return self.join([*cells, *added])
+
+    def join(self, cells: Sequence[str]) -> str:
+        line = io.StringIO()
+        csv.writer(line, delimiter=self.separator, lineterminator="").writerow(cells)
+        return line.getvalue()
+
+
+Dialect = Spaces | Commas
+
+
+def split_leniently(dialect: Dialect, line: str, width: int = 0) -> list[str]:
+    """For a first look at a file. The reader reports a bad line when it comes to it."""
+    try:
+        return dialect.split(line, width)
+    except csv.Error:
+        return line.split(dialect.separator)
+
+
+def tabs_for(first_line: str) -> Tabs:
+    cells = first_line.split("\t")
+    return Tabs(all_quoted=len(cells) > 1 and all(map(_QUOTED.fullmatch, cells)))

@@ -1,0 +1,117 @@
+"""Turning tagged sentences into text."""
+
+import gzip
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from seqbp.corpus.conllu import write_conllu
+from seqbp.corpus.detection import SUFFIXES
+from seqbp.corpus.inline import SEPARATORS, write_inline
+from seqbp.corpus.jsonl import write_jsonl
+from seqbp.corpus.limits import MAX_RUN_LENGTH, check_token_lengths
+from seqbp.corpus.reading import as_corpus
+from seqbp.corpus.records import Extras, Record, cannot_hold
+from seqbp.corpus.sentence import Label, Sentence
+from seqbp.corpus.sources import suffix_of
+from seqbp.corpus.tables import write_csv, write_tsv
+from seqbp.errors import SeqbpError, unknown_name
+from seqbp.files import FilePath, atomic_write, check_writable
+
+OUTPUT_FORMATS = ("conllu", "jsonl", "tsv", "slash", "underscore", "csv", "columns")
+_NO_PLACE_FOR_TAGS = ("tokens", "text", "nltk")
+_ENDED_BY_A_BLANK_LINE = ("conllu", "columns", "tsv", "csv")
+
+
+class Writer:
+    """Renders the sentences of one output, in order. The caller writes the text, with no newline translation.
+
+    `to` is a format, or None for the input's own; input with no place for tags then becomes tsv.
+    `column` is where the tags go when CoNLL-U is written from another format: "xpos", or UPOS by default.
+    """
+
+    def __init__(self, to: str | None = None, column: str | None = None) -> None:
+        if to is not None and to not in OUTPUT_FORMATS:
+            raise unknown_name("output format", to, OUTPUT_FORMATS)
+        self._to, self._column = to, column
+        self._count = 0
+        self._last_text = ""
+        self._last_shape: tuple[str, object] | None = None
+
+    def render(
+        self,
+        item: Record | Sentence,
+        tags: Sequence[Label],
+        confidences: Sequence[float] | None = None,
+        *,
+        cells: Sequence[str] | None = None,
+        fields: Mapping[str, Any] | None = None,
+    ) -> str:
+        """The text for one sentence. `cells` are a further column for tables; `fields` are for jsonl."""
+        record = item if isinstance(item, Record) else Record(item, "tokens")
+        for values in tags, confidences, cells:
+            if values is not None and len(values) != len(record.sentence.words):
+                raise SeqbpError(f"a sentence of {len(record.sentence)} words was given {len(values)} values")
+        format = self._to or ("tsv" if record.format in _NO_PLACE_FOR_TAGS else record.format)
+        if self._to == "jsonl" == record.format:  # whatever the input calls them, these two are promised
+            fields = {"tokens": record.sentence.words, "tags": tags, **(fields or {})}
+        extras = Extras(confidences, cells, fields)
+        in_place = record.can_rewrite and format == record.format
+        lead = self._start_file(record, format, in_place) if record.opens_file else ""
+        self._count += 1
+        text = (
+            record.rewrite(tags, extras) if in_place else self._write(format, record.sentence, tags, extras)
+        )
+        self._last_text = text
+        return lead + text
+
+    def _start_file(self, record: Record, format: str, in_place: bool) -> str:
+        """What must come between two inputs, so that their sentences stay apart."""
+        shape = (format, record.shape if in_place else None)
+        if self._last_shape not in (None, shape):
+            where = record.sentence.source.name if record.sentence.source else "the input"
+            raise SeqbpError(
+                f"{where} is laid out unlike the input before it; tag them separately, or use --to jsonl"
+            )
+        self._last_shape = shape
+        if not (in_place and self._count):
+            return ""
+        ending = "\r\n" if "\r\n" in self._last_text else "\n"
+        wanted = 2 if format in _ENDED_BY_A_BLANK_LINE else 1
+        return ending * (wanted - self._last_text[len(self._last_text.rstrip("\r\n")) :].count("\n"))
+
+    def _write(self, format: str, sentence: Sentence, tags: Sequence[Label], extras: Extras) -> str:
+        if format == "jsonl":
+            return write_jsonl(sentence, tags, extras)
+        if not sentence.words:
+            raise cannot_hold(format, "an empty sentence", sentence)
+        if format == "conllu":
+            return write_conllu(sentence, tags, extras, self._column)
+        if len(sentence.words) > MAX_RUN_LENGTH:
+            raise cannot_hold(format, f"a sentence of over {MAX_RUN_LENGTH:,} tokens", sentence)
+        if format in SEPARATORS:
+            return write_inline(format, sentence, tags, extras)
+        if format == "csv":
+            return write_csv(sentence, tags, extras, self._count)
+        return write_tsv(sentence, tags, extras, is_first=self._count == 1)
+
+
+def write_corpus(corpus: Any, path: FilePath, format: str | None = None) -> None:
+    """Write tagged sentences as UTF-8, atomically. The format and gzip follow from the name by default."""
+    format = format or SUFFIXES.get(suffix_of(path))
+    if format is None:
+        raise SeqbpError(
+            f"cannot tell a format from the name {path}; pass one of {', '.join(OUTPUT_FORMATS)}"
+        )
+    check_writable(path)
+    corpus = as_corpus(corpus)
+    writer, texts = Writer(format, corpus.column), []
+    for number, sentence in enumerate(corpus, 1):
+        try:
+            check_token_lengths(sentence)
+            texts.append(writer.render(sentence, [tag for _, tag in sentence]).encode())
+        except (SeqbpError, UnicodeEncodeError) as error:
+            raise SeqbpError(f"cannot write sentence {number} to {path}: {error}") from None
+    data = b"".join(texts)
+    with atomic_write(path) as file:
+        file.write(gzip.compress(data, mtime=0) if os.fspath(path).lower().endswith(".gz") else data)
