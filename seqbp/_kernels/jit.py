@@ -61,7 +61,12 @@ def _declare_method(name: str, example: FunctionType) -> None:
         return by_class.get(self.instance_class)
 
 
-def entry(function: Function) -> Function:
+def plain_entry(function: Function) -> Function:
+    """An `entry` that allocates nothing, so that its loops can make array views for free."""
+    return entry(function, allocates=False)
+
+
+def entry(function: Function, allocates: bool = True) -> Function:
     """A kernel that Python calls. It releases the GIL and is compiled on first use, then cached.
 
     Each combination of NamedTuple classes gets its own name, cache file and single signature:
@@ -75,17 +80,17 @@ def entry(function: Function) -> Function:
         if classes not in kernels:
             with _compile_lock:
                 if classes not in kernels:
-                    kernels[classes] = _specialise(function, args)
+                    kernels[classes] = _specialise(function, allocates, args)
         return kernels[classes](*args)
 
     return cast(Function, call)
 
 
-def _specialise(function: Any, args: tuple[Any, ...]) -> Any:
+def _specialise(function: Any, allocates: bool, args: tuple[Any, ...]) -> Any:
     kinds = [type(arg).__name__ for arg in args if isinstance(arg, tuple)]
     named = FunctionType(function.__code__, function.__globals__)
     named.__qualname__ = "_".join([function.__name__, *kinds, _source_digest()])
-    options = {**_COMMON, "nogil": True}
+    options = {**_COMMON, "nogil": True, "_nrt": allocates}
     try:
         kernel = numba.njit(**options, cache=True)(named)
     except RuntimeError:  # no folder is writable, so this process compiles for itself

@@ -1,0 +1,92 @@
+"""Second-order edges over a few candidate tags for each word: the beam of the order-2 HMM's `tag`.
+
+A node's state is a pair of candidates, (the previous word's, its own), numbered own * before + previous
+where `before` counts the previous word's. It runs under max-sum only.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from seqbp._kernels.algebras import MaxSum
+from seqbp._kernels.jit import methods, plain_entry
+from seqbp._kernels.rows import Array, Ragged, fill, row, whole_lanes
+from seqbp._kernels.sweeps import LAST
+
+
+@methods
+class ShortlistEdges(NamedTuple):
+    scores: Array  # (node, tag)
+    lists: Ragged  # the candidates; before each sentence comes a list that holds the start alone
+    list_of: Array  # node -> its list
+    state_of: Array  # (a, b) -> row of `following`
+    following: Array  # ln P(c | a, b)
+
+    def count(self, node: int, back: int) -> int:
+        """The number of candidates of the word `back` places before this one."""
+        index = max(self.list_of[node] - back, 0)
+        return self.lists.starts[index + 1] - self.lists.starts[index]
+
+    def belief_width(self, node: int) -> int:
+        return whole_lanes(self.count(node, 1) * self.count(node, 0))
+
+    def message_width(self, node: int) -> int:
+        return 0  # the backtrace needs only the beliefs
+
+    def load(self, algebra: MaxSum, node: int, side: int, belief: Array) -> float:
+        before, own = row(self.lists, self.list_of[node] - 1), row(self.lists, self.list_of[node])
+        boundary = len(self.state_of) - 1
+        fill(belief, -np.inf)
+        for c in range(len(own)):
+            for b in range(len(before)):
+                score = self.scores[node, own[c]]
+                if before[b] == boundary:
+                    score += self.following[-1, own[c]]
+                if side & LAST:
+                    score += self.following[self.state_of[before[b], own[c]], boundary]
+                belief[c * len(before) + b] = score
+        return 0.0
+
+    def send_up(self, algebra: MaxSum, node: int, belief: Array, message: Array, parent: Array) -> float:
+        index = self.list_of[node]
+        first, second, own = row(self.lists, index - 2), row(self.lists, index - 1), row(self.lists, index)
+        for b in range(len(second)):
+            for a in range(len(first)):
+                steps, best = self.following[self.state_of[first[a], second[b]]], -np.inf
+                for c in range(len(own)):
+                    best = algebra.plus(best, steps[own[c]] + belief[c * len(second) + b])
+                parent[b * len(first) + a] += best
+        return 0.0
+
+    def options(self, algebra: MaxSum, node: int, above: int, belief: Array, weights: Array) -> int:
+        index = self.list_of[node]
+        first, second, own = row(self.lists, index - 2), row(self.lists, index - 1), row(self.lists, index)
+        b, a = above // len(first), above % len(first)
+        steps, count = self.following[self.state_of[first[a], second[b]]], whole_lanes(len(own))
+        for c in range(count):
+            weights[c] = steps[own[c]] + belief[c * len(second) + b] if c < len(own) else -np.inf
+        return count
+
+    def state(self, node: int, above: int, option: int) -> int:
+        return option * self.count(node, 1) + above // self.count(node, 2)
+
+    def label(self, node: int, state: int) -> int:
+        return row(self.lists, self.list_of[node])[state // self.count(node, 1)]
+
+
+@plain_entry
+def make_shortlists(scores: Array, bonus: Array, width: float, bounds: Array, lists: Ragged, list_of: Array) -> None:
+    """List, for each node, the tags whose score + bonus is within `width` of its best."""
+    tags, count, index = scores.shape[1], 0, 0
+    for sentence in range(len(bounds) - 1):
+        lists.starts[index], lists.values[count] = count, tags
+        count, index = count + 1, index + 1
+        for node in range(bounds[sentence], bounds[sentence + 1]):
+            lists.starts[index], list_of[node], best = count, index, -np.inf
+            for tag in range(tags):
+                best = max(best, scores[node, tag] + bonus[tag])
+            for tag in range(tags):
+                lists.values[count] = tag
+                count += scores[node, tag] + bonus[tag] >= best - width
+            index += 1
+    lists.starts[index] = count

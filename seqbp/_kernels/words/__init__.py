@@ -1,0 +1,1 @@
+"""From the characters of words to their features and scores."""

@@ -1,0 +1,1 @@
+"""Conditional random fields, over a chain or over a dependency tree."""

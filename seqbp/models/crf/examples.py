@@ -1,0 +1,133 @@
+"""A training corpus as feature numbers.
+
+The lexicon and the guesser have seen every training word, and will not have seen every word in use.
+So the corpus is cut into folds, and each fold is read by a lexicon and guesser made from the others.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from seqbp._kernels.hashing import KeyTable
+from seqbp._kernels.rows import Array, Ragged, padded_width
+from seqbp._kernels.words.features import Tokens, feature_keys
+from seqbp._kernels.words.learning import Examples
+from seqbp._kernels.words.spelling import Text
+from seqbp.inference.forest import bounds_of
+from seqbp.models.batch import Batch, ranges
+from seqbp.models.crf.inputs import Inputs
+from seqbp.models.crf.model import BEYOND
+from seqbp.models.guesser import Guesser, read, train_guesser
+from seqbp.models.lexicon import Tally
+from seqbp.models.model import TrainingData
+from seqbp.models.optimiser import ALL_ONES
+from seqbp.models.structure import Layout
+from seqbp.models.templates import compile_templates, looks_at_one_word, word_attributes
+
+FOLDS = 10
+BLOCKS = 100  # folds are dealt runs of sentences, as a document keeps repeating its rare words
+MAX_WEIGHTS = 2**28  # 1 GiB, and as much again for the optimiser
+LEAST_COUNT = 2  # of a feature that looks at several words
+
+
+class TrainingSet(NamedTuple):
+    examples: Examples
+    rows: Array  # token -> its row of `examples`
+    keys: Array  # feature -> key
+    units: Array  # feature -> what its values were divided by, to bring them within ±1
+
+
+def deal_folds(batch: Batch) -> Array:
+    """Each sentence's fold. Copies of a sentence stay together, or each would give the others away."""
+    firsts: dict[tuple[str, ...], int] = {}
+    places = np.array([firsts.setdefault(tuple(words), len(firsts)) for words in batch.split(batch.words)])
+    return places * min(BLOCKS, len(firsts)) // len(firsts) % FOLDS
+
+
+def template_keys(
+    templates: Sequence[str], guesser: Guesser, text: Text, words: Array, inputs: Inputs, extra: Array, layout: Layout
+) -> Array:
+    """keys[template, token], for tokens that are the `words` of `text` and have `extra` attributes."""
+    reader, names = guesser.reader(word_attributes(templates))
+    distinct, which = np.unique(words, return_inverse=True)
+    attributes = np.full((len(words) + 1, len(names) + extra.shape[1]), BEYOND)
+    attributes[:-1, : len(names)], attributes[:-1, len(names) :] = read(reader, text, distinct)[0][which], extra
+    keys = np.empty((len(templates), len(words)), np.int64)
+    compiled = compile_templates(templates, names + inputs.attributes)
+    feature_keys(compiled, Tokens(attributes, layout.bounds, layout.heads), keys)
+    return keys
+
+
+def token_attributes(inputs: Inputs, batch: Batch, layout: Layout) -> Array:
+    extra = np.empty((len(batch.words), len(inputs.attributes)), np.int64)
+    inputs.fill(batch, layout, extra)
+    return extra
+
+
+def make_training_set(
+    data: TrainingData,
+    inputs: Inputs,
+    templates: Sequence[str],
+    tally: Tally,
+    folds: Array,
+    old_keys: Array,
+    rng: np.random.Generator,
+) -> TrainingSet:
+    """The features of `old_keys` come first, and are all kept."""
+    table = KeyTable.of(old_keys, len(data.batch.words))
+    own, own_values = inputs.features(data.batch)
+    own = Ragged(table.number(own.values), own.starts)
+    extra = token_attributes(inputs, data.batch, data.layout)
+    parts = []
+    for fold in np.unique(folds):
+        tokens, layout = data.layout.take(np.flatnonzero(folds == fold))
+        guesser = train_guesser(tally.without(tokens), rng, needed=bool(templates))
+        keys = template_keys(templates, guesser, tally.lexicon.text, tally.numbers[tokens], inputs, extra[tokens], layout)
+        parts.append((tokens, table.number(keys.ravel()).reshape(keys.shape)))
+
+    kept = _choose_features(table.count, [numbers for _, numbers in parts], own.values, templates, data, len(old_keys))
+    renumbered = np.full(table.count, -1, np.int32)
+    renumbered[kept] = np.arange(len(kept))
+    units = np.ones(table.count, np.float32)
+    np.maximum.at(units, own.values, np.abs(own_values))
+    own_values = own_values / units[own.values]
+
+    order = np.concatenate([tokens for tokens, _ in parts])
+    numbers, values, sizes = map(np.concatenate, zip(*_pack(parts, own, own_values, renumbered)))
+    examples = Examples(Ragged(numbers, bounds_of(sizes)), values)
+    return TrainingSet(examples, np.argsort(order), table.keys()[kept], units[kept])
+
+
+def _choose_features(
+    count: int, parts: list[Array], own: Array, templates: Sequence[str], data: TrainingData, old: int
+) -> Array:
+    """The features to learn: the old ones, then the others by falling frequency as far as memory allows."""
+    seen, least = np.bincount(own, minlength=count), np.ones(count, np.int8)
+    in_context = [index for index, template in enumerate(templates) if not looks_at_one_word(template)]
+    for numbers in parts:
+        seen += np.bincount(numbers.ravel(), minlength=count)
+        least[numbers[in_context]] = LEAST_COUNT
+    new = old + np.flatnonzero((seen >= least)[old:])
+    room = max(MAX_WEIGHTS // padded_width(len(data.labels.tags)) - old, 0)
+    commonest = np.argsort(~np.minimum(seen[new], 2**16 - 1).astype(np.uint16), kind="stable")  # a radix sort
+    return np.concatenate([np.arange(old), new[commonest[:room]]])
+
+
+def _pack(
+    parts: list[tuple[Array, Array]], own: Ragged, own_values: Array, renumbered: Array
+) -> Iterator[tuple[Array, Array, Array]]:
+    """For each fold, its tokens' kept features, their values, and how many each token has."""
+    while parts:
+        tokens, by_template = parts.pop(0)
+        numbers, values = by_template.T.ravel(), ALL_ONES
+        sizes = np.full(len(tokens), len(by_template))
+        if len(own.starts):
+            more = own.starts[tokens + 1] - own.starts[tokens]
+            chosen, places = ranges(own.starts[tokens], more), np.repeat(np.cumsum(sizes), more)
+            values = np.insert(np.ones(len(numbers), np.float32), places, own_values[chosen])
+            numbers, sizes = np.insert(numbers, places, own.values[chosen]), sizes + more
+        numbers = renumbered[numbers]
+        kept = numbers >= 0
+        dropped = np.diff(np.searchsorted(np.flatnonzero(~kept), bounds_of(sizes)))
+        yield numbers[kept], values[kept] if len(values) else values, sizes - dropped

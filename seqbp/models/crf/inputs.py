@@ -1,0 +1,115 @@
+"""What a CRF reads besides the words: extra columns, the tree, and users' own features."""
+
+import math
+import reprlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from seqbp._kernels.rows import Array, Ragged
+from seqbp.errors import SeqbpError
+from seqbp.models.batch import Batch
+from seqbp.models.keys import keys_of
+from seqbp.models.structure import Layout, Structure
+
+TREE_ATTRIBUTES = ("edge", "side", "dependents")
+MAX_VALUE = 1e15
+NO_FEATURES = Ragged(np.empty(0, np.int64), np.empty(0, np.int64)), np.empty(0, np.float32)
+_FARTHEST = 4  # distances to the head are told apart up to here
+
+
+@dataclass(frozen=True)
+class Inputs:
+    structure: Structure
+    columns: tuple[str, ...] = ()
+    has_features: bool = False
+
+    @property
+    def attributes(self) -> list[str]:
+        """The names that templates give to the attributes of tokens."""
+        names = [f"input{index}" for index in range(len(self.columns))]
+        return names + list(TREE_ATTRIBUTES) if self.structure.is_tree else names
+
+    def fill(self, batch: Batch, layout: Layout, attributes: Array) -> None:
+        """Write those attributes into (token, attribute)."""
+        for index, name in enumerate(self.columns):
+            attributes[:, index] = keys_of(column_values(batch, name))
+        if len(layout.heads):
+            edge, side, dependents = attributes[:, len(self.columns) :].T
+            edge[:] = keys_of(self.structure.type_names)[layout.types]
+            distance = (layout.heads - np.arange(len(edge))).clip(-_FARTHEST, _FARTHEST)
+            side[:] = np.where(layout.heads < 0, 0, distance) + _FARTHEST + 1
+            # The set of the dependents' edge types: the sum of the distinct ones' keys.
+            _, once = np.unique(layout.heads * len(self.structure.type_names) + layout.types, return_index=True)
+            once = once[layout.heads[once] >= 0]
+            dependents[:] = 1
+            np.add.at(dependents, layout.heads[once], edge[once])
+
+    def features(self, batch: Batch) -> tuple[Ragged, Array]:
+        """The keys and values of each token's own features."""
+        if not self.has_features:
+            return NO_FEATURES
+        names, values, starts = named_features(batch)
+        return Ragged(keys_of(names), np.array(starts)), np.array(values, np.float32)
+
+
+def column_values(batch: Batch, name: str) -> list[str]:
+    values: list[str] = []
+    for index, sentence in enumerate(batch.sentences):
+        column = sentence.columns.get(name, ())
+        if len(column) != len(sentence) or isinstance(column, str):
+            others = f" (it has {', '.join(sentence.columns)})" if sentence.columns else ""
+            raise SeqbpError(
+                f"{batch.describe(index)} needs the input column {name!r}, with a value for each word{others}; "
+                f"give it a file with that column, or Sentence(words, columns={{{name!r}: [...]}})"
+            )
+        values += map(str, column)
+    return values
+
+
+def named_features(batch: Batch) -> tuple[list[str], list[float], list[int]]:
+    """Every feature's name and value, and where each token's start."""
+    names: list[str] = []
+    values: list[float] = []
+    starts = [0]
+    for index, sentence in enumerate(batch.sentences):
+        if sentence.features is None and len(sentence):
+            raise SeqbpError(
+                f"{batch.describe(index)} has no features, and this tagger is trained with them; "
+                "give it Sentence(words, features=[...])"
+            )
+        for features in sentence.features or ():
+            try:
+                _add_features(features, "", names, values)
+            except SeqbpError as error:
+                raise SeqbpError(f"{batch.describe_token(len(starts) - 1)}: {error}") from None
+            starts.append(len(names))
+    return names, values, starts
+
+
+def _add_features(features: Any, prefix: str, names: list[str], values: list[float]) -> None:
+    """As CRFsuite reads them: a string is a feature of value 1, and a number is its key's value."""
+    for name, value in features.items() if type(features) is dict else _items(features):
+        if isinstance(value, str):
+            names.append(f"{prefix}{name}:{value}")
+            values.append(1.0)
+        elif isinstance(value, (int, float, np.bool_, Real)):
+            if not math.fabs(value) <= MAX_VALUE:
+                raise SeqbpError(f"the feature {name!r} is {value}, not a number within ±{MAX_VALUE:g}")
+            names.append(f"{prefix}{name}")
+            values.append(float(value))
+        elif value is not None:
+            _add_features(value, f"{prefix}{name}:", names, values)
+
+
+def _items(features: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(features, Mapping):
+        return features.items()
+    if isinstance(features, Iterable) and not isinstance(features, str | bytes):
+        names = list(features)
+        if all(isinstance(name, str) for name in names):  # a set is sorted, as its order changes between runs
+            return [(name, 1.0) for name in (sorted(names) if isinstance(features, set | frozenset) else names)]
+    raise SeqbpError(f"features are a dict or a list of strings, not {reprlib.repr(features)}")

@@ -1,0 +1,68 @@
+"""Maximum likelihood by stochastic gradient. The gradient of -ln P(labels | words) is
+
+    the expected counts of the features and edges, less those expected once the labels are given,
+
+and both come from the engine's marginals. With complete labels the second are simply counted.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from seqbp._kernels.rows import Array
+from seqbp.inference.posterior import Posterior
+from seqbp.inference.transitions import Tables
+from seqbp.models.crf.examples import TrainingSet
+from seqbp.models.labels import allowed_steps
+from seqbp.models.model import TrainingData
+from seqbp.models.optimiser import Descent, Optimiser
+from seqbp.models.structure import Layout
+
+DESCENT = Descent(rate=0.1, dropout=0.3, damping=0.01, ignore=0.003)
+EDGE_RATE = 0.1
+BATCH = 256  # tokens
+
+
+def gradient(posterior: Posterior, layout: Layout, numbers: Array, masks: Array) -> tuple[Array, Array]:
+    """The gradient of the loss by the node scores and by the edge tables. Labels are as in `Labels`."""
+    _, nodes, edges = posterior.expectations()
+    tags = nodes.shape[1]
+    edges = edges.reshape(-1, tags, tags)
+    if numbers.max() < tags:
+        nodes[np.arange(len(numbers)), numbers] -= 1
+        parents = layout.parents()
+        np.subtract.at(edges, (layout.edge_types(), numbers[parents], numbers), parents >= 0)
+        return nodes, edges
+    _, given_nodes, given_edges = posterior.masked(masks[numbers]).expectations()
+    return nodes - given_nodes, edges - given_edges
+
+
+class Learner:
+    def __init__(self, data: TrainingData, training: TrainingSet, rng: np.random.Generator) -> None:
+        self.data, self.rows, self.rng = data, training.rows, rng
+        tags = len(data.labels.tags)
+        self.nodes = Optimiser(training.examples, len(training.keys), tags, DESCENT)
+        self.tables = np.zeros((len(data.structure.type_names), tags, tags))
+        self._squares = np.full_like(self.tables, DESCENT.damping)
+        self._steps = allowed_steps(data.scheme, data.labels.tags) if data.scheme else None
+
+    def posterior(self, tokens: Array, layout: Layout, seed: int | None = None) -> Posterior:
+        tables = Tables(self.tables) if self._steps is None else Tables(self.tables).forbidding(self._steps)
+        return Posterior(self.nodes.scores(self.rows[tokens], seed), layout.forest(), tables, layout.types)
+
+    def learn(self, sentences: Array, first_pace: float, last_pace: float) -> None:
+        """One pass over some sentences in random order, while the rate falls from one pace to the other."""
+        batches, labels = list(self._batches(self.rng.permutation(sentences))), self.data.labels
+        for batch, pace in zip(batches, np.linspace(first_pace, last_pace, len(batches)).tolist()):
+            tokens, layout = self.data.layout.take(batch)
+            posterior = self.posterior(tokens, layout, int(self.rng.integers(2**62)))
+            nodes, edges = gradient(posterior, layout, labels.numbers[tokens], labels.masks)
+            self.nodes.step(nodes, pace)
+            self._squares += edges**2
+            self.tables -= EDGE_RATE * pace * edges / np.sqrt(self._squares)
+
+    def _batches(self, sentences: Array) -> Iterator[Array]:
+        bounds = self.data.layout.bounds
+        ends = np.cumsum(bounds[sentences + 1] - bounds[sentences])
+        size = min(BATCH, 1 + bounds[-1] // 100)
+        return filter(len, np.split(sentences, np.flatnonzero(np.diff(ends // size)) + 1))

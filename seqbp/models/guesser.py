@@ -1,0 +1,100 @@
+"""The unknown-word model: P(tag | spelling), log-linear, learnt from the rare words of the lexicon.
+
+Unseen words behave like rare ones. The features are affixes, shape and length, and the tags of the
+word's other casings and of known words inside it, so none of them belongs to one language or script.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqbp._kernels.hashing import KeyTable
+from seqbp._kernels.rows import Array, Ragged
+from seqbp._kernels.words.attributes import Reader, read_words
+from seqbp._kernels.words.features import Tokens, feature_keys
+from seqbp._kernels.words.learning import Examples
+from seqbp._kernels.words.spelling import Text, alphabet
+from seqbp.models.lexicon import Lexicon
+from seqbp.models.optimiser import ALL_ONES, Descent, Optimiser
+from seqbp.models.structure import NO_HEADS
+from seqbp.models.templates import compile_attributes, compile_templates, word_attributes
+from seqbp.models.weights import FeatureWeights
+
+TEMPLATES = (
+    "",
+    *(f"suffix{size}[0]" for size in range(1, 7)),
+    *(f"prefix{size}[0]" for size in range(1, 6)),
+    *(f"suffix{size}[0] initial[0]" for size in range(1, 4)),
+    *(f"inner{size}[0]" for size in range(1, 4)),
+    "shape1[0]",
+    "shape3[0]",
+    "length12[0] initial[0]",
+    "others10[0] initial[0]",
+    "others10[0] shape1[0]",
+    "others2[0]",
+    "stem5[0] initial[0]",
+    "stem2[0] ending[0]",
+    "stem2[0] suffix2[0]",
+    "ending[0]",
+    "tail5[0] initial[0]",
+)
+GUESS_COUNT = 0.5
+RARE = 10
+EPOCHS = 5
+DESCENT = Descent(rate=0.17, dropout=0.2, damping=0.01, ignore=0.0)
+BATCH = 128
+LEAST = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Guesser:
+    lexicon: Lexicon
+    templates: tuple[str, ...]
+    weights: FeatureWeights
+    guess_count: float
+
+    def reader(self, attributes: Sequence[str] = ()) -> tuple[Reader, list[str]]:
+        """A reader for `read`, and the names of its attributes: those given, then the guesser's own."""
+        names = list(dict.fromkeys([*attributes, *word_attributes(self.templates)]))
+        templates = compile_templates(self.templates, names)
+        parts = self.lexicon.tag_keys, *self.lexicon.compiled, templates, self.weights.compiled, self.guess_count
+        return Reader(alphabet(), compile_attributes(names), *parts), names
+
+
+def read(reader: Reader, text: Text, chosen: Array) -> tuple[Array, Array]:
+    """The chosen words' attributes, and their tag counts smoothed by the guess."""
+    attributes = np.empty((len(chosen), len(reader.kinds)), np.int64)
+    counts = np.empty((len(chosen), len(reader.tag_keys)))
+    read_words(reader, text, chosen, attributes, counts)
+    return attributes, counts
+
+
+def train_guesser(lexicon: Lexicon, rng: np.random.Generator, needed: bool = True) -> Guesser:
+    """Each rare word is one example, and its target is its own distribution over the tags."""
+    tags, totals = len(lexicon.tags), lexicon.totals()
+    nothing = FeatureWeights.rounded(np.empty(0, np.int64), np.empty((0, tags), np.float32))
+    blank = Guesser(lexicon, TEMPLATES, nothing, GUESS_COUNT)
+    seen = totals > 0.5
+    if not needed or not seen.any():
+        return blank
+    rare = np.flatnonzero(seen & (totals <= max(RARE, float(np.median(totals[seen])))))
+
+    reader, _ = blank.reader()
+    attributes, counts = read(reader._replace(guess_count=0.0), lexicon.text, rare)
+    keys, table = np.empty((len(TEMPLATES), len(rare)), np.int64), KeyTable(4 * len(rare))
+    feature_keys(reader.guess_templates, Tokens(attributes, np.array([0, len(rare)]), NO_HEADS), keys)
+    features = Ragged(table.number(keys.T.ravel()), np.arange(len(rare) + 1) * len(TEMPLATES))
+
+    optimiser = Optimiser(Examples(features, ALL_ONES), table.count, tags, DESCENT)
+    targets = counts / totals[rare, None]
+    order = np.concatenate([rng.permutation(len(rare)) for _ in range(EPOCHS)])
+    size = min(BATCH, 1 + len(rare) // 32)
+    for first in range(0, len(order), size):
+        words = order[first : first + size]
+        scores = optimiser.scores(words, int(rng.integers(2**62)))
+        predicted = np.exp(scores - scores.max(axis=1, keepdims=True))
+        predicted /= predicted.sum(axis=1, keepdims=True)
+        optimiser.step(predicted - targets[words], 1 - first / len(order) / 2)
+    weights = FeatureWeights.rounded(table.keys(), optimiser.rows[:, :tags], LEAST).scaled(optimiser.presence)
+    return Guesser(lexicon, TEMPLATES, weights, GUESS_COUNT)

@@ -1,0 +1,72 @@
+"""What a tagger needs from a model, and what training hands to one."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from seqbp._kernels.rows import Array
+from seqbp.corpus.sentence import Corpus
+from seqbp.corpus.spans import Scheme, find_scheme
+from seqbp.inference.posterior import Posterior
+from seqbp.models.batch import Batch
+from seqbp.models.labels import Labels, find_tags, tag_sequences
+from seqbp.models.structure import Layout, Structure
+
+
+class Model(Protocol):
+    """Turns words into scores. It is immutable."""
+
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def tags(self) -> tuple[str, ...]: ...
+
+    @property
+    def structure(self) -> Structure: ...
+
+    @property
+    def scheme(self) -> Scheme | None: ...
+
+    def posterior(self, batch: Batch) -> Posterior: ...
+
+    def unknown(self, batch: Batch) -> Array:
+        """The positions of the words whose exact form training did not see."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    batch: Batch
+    structure: Structure
+    layout: Layout
+    labels: Labels
+    scheme: Scheme | None
+    repaired: int  # tags that were changed to make their spans well-formed
+
+    @staticmethod
+    def of(corpus: Corpus, is_tree: bool, relations: bool, spans: str, old: Any = None) -> "TrainingData":
+        """`old` is a model that training continues from: its tags, relations and scheme are kept."""
+        batch = Batch(corpus)
+        sequences = tag_sequences(batch)
+        tags = find_tags(sequences, old.tags if old else ())
+        structure = Structure.of_trees(batch, relations) if is_tree else Structure()
+        if old:
+            known = old.structure.relations
+            structure = Structure(is_tree, known and known + tuple(sorted(set(structure.relations) - set(known))))
+        # A tree has no edge between neighbouring words, so it cannot keep spans well-formed.
+        scheme = old.scheme if old else None if is_tree else find_scheme(sequences, spans)
+        repaired = 0
+        if scheme:
+            mended = [scheme.repair(sequence) for sequence in sequences]
+            sequences, repaired = [tags for tags, _ in mended], sum(count for _, count in mended)
+            tags = find_tags(sequences, old.tags if old else ())
+            tags |= scheme.complete(tags)
+        layout = structure.layout(batch)
+        layout.forest(batch.describe_token)  # refuses cycles
+        return TrainingData(batch, structure, layout, Labels.of(sequences, tuple(sorted(tags))), scheme, repaired)
+
+    def sentences_with(self, tokens: Array) -> Array:
+        """The sentences that hold any of the tokens of a mask."""
+        before = np.concatenate([[0], np.cumsum(tokens)])
+        return np.flatnonzero(np.diff(before[self.layout.bounds]))

@@ -1,0 +1,50 @@
+"""Stochastic gradient descent on feature weights: AdaGrad, with dropout and a falling rate."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from seqbp._kernels.rows import Array, Ragged
+from seqbp._kernels.words.learning import Examples, adagrad_step, drop_features, score_examples
+from seqbp.models.weights import zero_rows
+
+ALL_ONES = np.empty(0, np.float32)
+
+
+class Descent(NamedTuple):
+    rate: float
+    dropout: float
+    damping: float  # the squared gradient that every weight starts with
+    ignore: float  # a token whose errors are all below this is passed over
+
+
+class Optimiser:
+    """Alternate `scores` and `step`. It knows features and tags, and nothing of chains."""
+
+    def __init__(self, examples: Examples, features: int, tags: int, descent: Descent) -> None:
+        self.examples, self.tags, self.descent = examples, tags, descent
+        self.rows, self._squares = zero_rows(features, tags), zero_rows(features, tags)
+        self._squares += descent.damping
+        self._spare = zero_rows(1, tags)[0]
+        self._sizes = np.diff(examples.features.starts)
+        self._kept = examples
+
+    def scores(self, tokens: Array, seed: int | None = None) -> Array:
+        """The tokens' scores: under a dropout drawn from `seed`, or without one their expectation."""
+        room = int(self._sizes[tokens].sum()) + 1
+        features = Ragged(np.empty(room, np.int32), np.empty(len(tokens) + 1, np.int64))
+        self._kept = Examples(features, np.empty(room, np.float32) if len(self.examples.values) else ALL_ONES)
+        drop_features(self.examples, tokens, 0.0 if seed is None else self.descent.dropout, seed or 0, self._kept)
+        scores = np.empty((len(tokens), self.tags))
+        score_examples(self._kept, self.rows, self._spare, scores)
+        return scores * self.presence if seed is None else scores
+
+    def step(self, errors: Array, pace: float) -> None:
+        """Follow the gradient of the last `scores`: errors[token, tag] = predicted - observed."""
+        rate = self.descent.rate * pace
+        adagrad_step(self._kept, errors, self.descent.ignore, rate, self.rows, self._squares, self._spare)
+
+    @property
+    def presence(self) -> float:
+        """What the weights are multiplied by once every feature is present."""
+        return 1 - self.descent.dropout

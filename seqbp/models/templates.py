@@ -1,0 +1,59 @@
+"""Feature templates as model files spell them: `suffix3[0] tags10[+1]`.
+
+Each part is an attribute and the neighbour that it is read from: an offset from -2 to +2, or `head`.
+The attributes of words are listed in `_kernels.words.attributes`. A model may add its own for tokens.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from seqbp._kernels.rows import Array
+from seqbp._kernels.words.attributes import KINDS
+from seqbp._kernels.words.features import HEAD, MAX_PARTS, REACH, Templates
+from seqbp.errors import SeqbpError
+from seqbp.models.keys import keys_of
+
+_PART = re.compile(r"([a-z]+[0-9]{0,2})\[(head|[-+]?[0-2])\]")
+
+
+def parts_of(template: str) -> list[tuple[int, str]]:
+    """(neighbour, attribute) for each part. The template with no parts is the bias."""
+    found = [_PART.fullmatch(part) for part in template.split()]
+    if len(found) > MAX_PARTS or not all(found):
+        raise SeqbpError(f"{template!r} is not a feature template")
+    return [(HEAD if part[2] == "head" else int(part[2]) + REACH, part[1]) for part in found if part]
+
+
+def kind_and_size(attribute: str) -> tuple[str, int]:
+    kind = attribute.rstrip("0123456789")
+    return kind, int(attribute[len(kind) :] or 0)
+
+
+def is_word_attribute(attribute: str) -> bool:
+    return kind_and_size(attribute)[0] in KINDS
+
+
+def looks_at_one_word(template: str) -> bool:
+    parts = parts_of(template)
+    neighbours = {neighbour for neighbour, _ in parts}
+    return len(neighbours) <= 1 and HEAD not in neighbours and all(is_word_attribute(name) for _, name in parts)
+
+
+def word_attributes(templates: Iterable[str]) -> list[str]:
+    used = dict.fromkeys(name for template in templates for _, name in parts_of(template))
+    return list(filter(is_word_attribute, used))
+
+
+def compile_attributes(attributes: Sequence[str]) -> Array:
+    kinds = [(list(KINDS).index(kind), size) for kind, size in map(kind_and_size, attributes)]
+    return np.array(kinds, np.int64).reshape(-1, 2)
+
+
+def compile_templates(templates: Sequence[str], attributes: Sequence[str]) -> Templates:
+    parts = np.tile([REACH, -1], (len(templates), MAX_PARTS, 1))
+    for index, template in enumerate(templates):
+        for part, (neighbour, name) in enumerate(parts_of(template)):
+            parts[index, part] = neighbour, attributes.index(name)
+    return Templates(keys_of(templates), parts)
