@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import pairwise
 
 from seqbp.corpus.heads import parse_heads
 from seqbp.corpus.limits import MAX_LINE_LENGTH, too_long
 from seqbp.corpus.options import Options
 from seqbp.corpus.passages import BLANK_LINES, Passage, paragraphs
-from seqbp.corpus.records import Extras, Record, cannot_hold, writable
+from seqbp.corpus.records import Extras, Record, cannot_hold, tag_reader, writable
 from seqbp.corpus.sentence import Label, Sentence, Source
 from seqbp.corpus.sources import TextFile
 from seqbp.corpus.target import Target, choose_target
@@ -32,10 +30,7 @@ def _is_regular(cells: list[str], width: int, count: int) -> bool:
     return len(cells) == width * count and cells[::width] == _IDS[:count]
 
 
-@lru_cache(maxsize=4096)  # so that equal tags share one string
-def _label(cell: str) -> str | None:
-    tag = cell.strip()
-    return None if tag in ("_", "") else tag
+_read_tag = tag_reader(missing="_")
 
 
 class _OtherColumns(Mapping[str, Sequence[str]]):
@@ -48,6 +43,9 @@ class _OtherColumns(Mapping[str, Sequence[str]]):
 
     def __getitem__(self, name: str) -> list[str]:
         return _split_cells(self._rows)[self._places[name] :: self._width]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._places)
@@ -125,7 +123,7 @@ class _Reader:
         if not all(words):
             raise self.file.error(lines[words.index("")], "the word is empty")
         tag, head, relation = self.target.place, self.places.get("head"), self.places.get("deprel")
-        tags = None if tag is None else list(map(_label, cells[tag::width]))
+        tags = None if tag is None else list(map(_read_tag, cells[tag::width]))
         heads = None if head is None else parse_heads(cells[head::width], source)
         relations = None if relation is None else cells[relation::width]
         if relations and relations.count("_") == len(relations):
@@ -164,7 +162,7 @@ class _ConlluRecord(Record):
             misc = reader.places.get("misc")
             if misc is None or misc == reader.target.place:
                 raise cannot_hold("conllu", "confidences without a free MISC column", self.sentence)
-            cells[misc :: reader.width] = _with_confidences(cells[misc :: reader.width], extras)
+            cells[misc :: reader.width] = with_confidences(cells[misc :: reader.width], extras)
         text = self._put_back("\t".join(cells).replace("\t\n", "\n"))
         return self.before + self._passage.restore_endings(text) + self.after
 
@@ -178,7 +176,7 @@ class _ConlluRecord(Record):
         return "\n".join(lines)
 
 
-def _with_confidences(misc: Sequence[str], extras: Extras) -> list[str]:
+def with_confidences(misc: Sequence[str], extras: Extras) -> list[str]:
     if "Confidence=" in "".join(misc):
         misc = [_OLD_CONFIDENCE.sub("", cell).lstrip("|") for cell in misc]
     return [
@@ -189,27 +187,3 @@ def _with_confidences(misc: Sequence[str], extras: Extras) -> list[str]:
 
 def read_conllu(file: TextFile, options: Options) -> Iterator[Record | str]:
     return map(_Reader(file, options).parse, paragraphs(file.chunks(), BLANK_LINES, MAX_LINE_LENGTH))
-
-
-def write_conllu(sentence: Sentence, tags: Sequence[Label], extras: Extras, column: str | None) -> str:
-    """A sentence as CoNLL-U, with its tags under `column` if that is a CoNLL-U tag column, else UPOS."""
-    table: dict[str, Sequence[str]] = dict.fromkeys(NAMES, ["_"] * len(sentence))
-    known = {name: sentence.columns[name] for name in NAMES[2:] if name in sentence.columns}
-    if sentence.heads is not None:
-        known["head"] = list(map(str, sentence.heads))
-    if sentence.relations is not None:
-        known["deprel"] = sentence.relations
-    for name, values in known.items():
-        table[name] = writable([value or "_" for value in values], "conllu", sentence)
-    table["id"] = list(map(str, range(1, len(sentence) + 1)))
-    table["form"] = writable(sentence.words, "conllu", sentence)
-    comment = ""
-    if sentence.offsets is not None:
-        spaces = [" " if end < start else "" for (_, end), (start, _) in pairwise(sentence.offsets)]
-        table["misc"] = [*("_" if space else "SpaceAfter=No" for space in spaces), "_"]
-        comment = f"# text = {''.join(map(str.__add__, sentence.words, [*spaces, '']))}\n"
-    name = column if column in ("lemma", "xpos", "feats", "deprel") else "upos"
-    table[name] = writable(tags, "conllu", sentence, missing="_")
-    if extras.confidences is not None:
-        table["misc"] = _with_confidences(table["misc"], extras)
-    return comment + "\n".join(map("\t".join, zip(*table.values()))) + "\n\n"

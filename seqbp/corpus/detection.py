@@ -18,9 +18,16 @@ SUFFIXES = {
 }  # fmt: skip
 
 _CONLLU_ROW = re.compile(r"(?m)^1\t(?:[^\t\n]*\t){8}[^\t\n]*$")
-_PENN_START = re.compile(r"\s*(?:(?:\*x\*|#).*\s+)*(?:\([ \t\n]*(?:[^\s()]+\s*)?)+\([^\s()]+ +[^\s()]+ *\)")
+_PENN_START = re.compile(
+    r"\s*(?:(?:\*x\*|#).*\n\s*)*"  # a banner or comments
+    r"(?:\(\s*(?:[^\s()]+\s*)?)+\([^\s()]+ +[^\s()]+ *\)",  # open brackets, down to the first leaf
+    re.ASCII,
+)
 _SPACED_ENDING = re.compile(r" [.!?]+(?: \W+)?\s*$")
-_PUNCTUATION_ON_A_WORD = re.compile(r"\w[,;:!?.。，！？](?:\s|$)|\w[。，]|\w['’]\w|[\"“(]\w")
+_SIGN_OF_PROSE = re.compile(
+    r"\w[,;:!?.！？](?:\s|$)|\w[。，]|\w['’]\w|[\"“(]\w"  # punctuation that touches a word
+    r"|\xa0\S+\xa0"  # no-break spaces between words
+)
 
 
 def detect_format(file: TextFile, tagging: bool) -> str:
@@ -33,14 +40,20 @@ def detect_format(file: TextFile, tagging: bool) -> str:
         return named
     if re.match(r'\s*\[?\s*\{\s*"', file.head):
         return "jsonl"
-    if _PENN_START.match(file.head[:2000]):
-        return "penn"
-    if any(
-        find_header([split_leniently(Commas(mark), line) for line in lines[:20]]) is not None for mark in ",;"
-    ):
+    if any(_is_headed_table([split_leniently(Commas(mark), line) for line in lines[:50]]) for mark in ",;"):
         return "csv"
     rows = [tokens for line in lines if (tokens := split_tokens(line))]
-    return _inline_format(file, rows) or _column_or_text_format(file, lines, rows, tagging)
+    if inline := _inline_format(file, rows):
+        return inline
+    if _PENN_START.match(file.head[:2000]):
+        return "penn"
+    return _column_or_text_format(file, lines, rows, tagging)
+
+
+def _is_headed_table(rows: Sequence[Sequence[str]]) -> bool:
+    """Prose can mention a word and a tag on one line, but the lines below it are not of equal width."""
+    at = find_header(rows)
+    return at is not None and _share(len(row) == len(rows[at]) for row in rows[at + 1 :]) > 0.8
 
 
 def _share(flags: Iterable[object]) -> float:
@@ -64,25 +77,26 @@ def _inline_format(file: TextFile, rows: Sequence[Sequence[str]]) -> str | None:
 
 
 def _column_or_text_format(file: TextFile, lines: list[str], rows: list[list[str]], tagging: bool) -> str:
-    if not rows or _share("\t" in line.strip() for line in lines) > 0.5 or find_header(rows) is not None:
+    if not rows or _share("\t" in line.strip() for line in lines) > 0.5 or _is_headed_table(rows):
         return "columns"
     width, count = Counter(map(len, rows)).most_common(1)[0]
     is_regular = count >= 0.6 * len(rows) and (len(rows) > 1 or not tagging)
-    if is_regular and _has_tag_column([row for row in rows if len(row) == width]):
+    prose_share = _share(map(_SIGN_OF_PROSE.search, lines))
+    is_prose = tagging and prose_share > 0.5
+    if is_regular and not is_prose and _has_tag_column([row for row in rows if len(row) == width]):
         return "columns"
     if not tagging:
         raise SeqbpError(
             f"{file.name}: no tags were recognised in its first lines; "
             "if it has them, name its format with --from (format=), such as columns or slash"
         )
-    attached = _share(map(_PUNCTUATION_ON_A_WORD.search, lines))
-    if is_regular and attached < 0.5 and width == 1:
+    if is_regular and prose_share < 0.5 and width == 1:
         return "columns"
-    if _share(map(_SPACED_ENDING.search, lines)) > 0.5:
+    if _share(_SPACED_ENDING.search(line[-40:]) for line in lines) > 0.5:
         return "tokens"
-    if count == len(rows) > 1 and width <= 3 and not attached:
+    if count == len(rows) > 1 and width <= 3 and not prose_share:
         raise _ambiguous(file, "columns", "tokens")
-    return "text" if attached else "tokens"
+    return "text" if prose_share else "tokens"
 
 
 def _has_tag_column(rows: Sequence[Sequence[str]]) -> bool:

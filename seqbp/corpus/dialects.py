@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from functools import partial
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
@@ -61,7 +62,7 @@ class Tabs(Spaces):
             return super().edit(line, width, place, tag, added)
         cells = line.split("\t")
         if place is not None:
-            cells[place] = tag
+            cells[place] = cells[place].replace(cells[place].strip(" "), tag, 1)  # keeps any padding
         return "\t".join([*cells, *added])
 
 
@@ -76,13 +77,16 @@ class Commas:
 
     def split(self, line: str, width: int = 0) -> list[str]:
         """Raises csv.Error if a quote is left open."""
-        if '"' in line:
-            line = re.sub(f'" +(?={re.escape(self.separator)}|$)', '"', line)  # padding after a quoted cell
-            cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True, strict=True))
-        else:
-            cells = line.split(self.separator)
+        cells = self._split_quoted(line) if '"' in line else line.split(self.separator)
         cells = [cell.strip(" ") for cell in cells]
         return cells[:width] if width and not any(cells[width:]) else cells
+
+    def _split_quoted(self, line: str) -> list[str]:
+        reader = partial(csv.reader, delimiter=self.separator, skipinitialspace=True, strict=True)
+        try:
+            return next(reader([line]))
+        except csv.Error:  # csv allows padding before a quoted cell, but not after it
+            return next(reader([re.sub(f'" +(?={re.escape(self.separator)}|$)', '"', line)]))
 
     def edit(self, line: str, width: int, place: int | None, tag: str, added: Sequence[str]) -> str:
         cells = self.split(line, width)
@@ -92,9 +96,12 @@ class Commas:
         return self.join([*cells, *added])
 
     def join(self, cells: Sequence[str]) -> str:
-        line = io.StringIO()
-        csv.writer(line, delimiter=self.separator, lineterminator="").writerow(cells)
-        return line.getvalue()
+        line = self.separator.join(cells)
+        if '"' not in line and line.count(self.separator) < len(cells):
+            return line  # nothing to quote, and making a writer costs more than the rest of the row
+        quoted = io.StringIO()
+        csv.writer(quoted, delimiter=self.separator, lineterminator="").writerow(cells)
+        return quoted.getvalue()
 
 
 Dialect = Spaces | Commas

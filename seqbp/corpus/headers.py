@@ -54,7 +54,7 @@ def _is_lower_case(row: Sequence[str]) -> bool:
 
 def looks_like_unknown_header(rows: Sequence[Sequence[str]]) -> bool:
     """Whether a column of capitals or numbers starts with a cell that is neither."""
-    if len(rows) < 4 or any(cell.isupper() or cell.isdecimal() for cell in rows[0]):
+    if len(rows) < 4 or not all(cell[:1].isalpha() and not cell.isupper() for cell in rows[0]):
         return False
     for top, *below in list(zip(*rows))[1:]:
         rest = "".join(below)

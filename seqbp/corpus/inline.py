@@ -7,7 +7,7 @@ from itertools import pairwise
 from seqbp.corpus.cutting import cut_notice, cut_points
 from seqbp.corpus.limits import MAX_RUN_LENGTH
 from seqbp.corpus.options import Options
-from seqbp.corpus.records import Extras, Record, cannot_hold, writable
+from seqbp.corpus.records import Extras, Record, cannot_hold, writable, writable_words
 from seqbp.corpus.sentence import Label, Sentence, Source
 from seqbp.corpus.sources import TextFile
 from seqbp.corpus.target import choose_target
@@ -93,7 +93,7 @@ def write_inline(format: str, sentence: Sentence, tags: Sequence[Label], extras:
     separator = SEPARATORS[format]
     if extras.confidences is not None or extras.cells is not None:
         raise cannot_hold(format, "probabilities", sentence)
-    words = writable(sentence.words, format, sentence, " \t")
+    words = writable_words(sentence, format, " \t")
     line = " ".join(map(separator.join, zip(words, writable(tags, format, sentence, f" \t{separator}"))))
     if _has_unclear_space(line, separator):
         raise cannot_hold(format, f"a no-break space after {separator}", sentence)

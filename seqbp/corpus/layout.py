@@ -15,6 +15,7 @@ from seqbp.corpus.target import TAG_NAMES, Target, choose_target, plain_name, re
 
 _DECIMAL = re.compile(r"\d\.\d")
 _NUMBERING = re.compile(r"(?:[Ss]entence:? ?)?\d+|")
+_LONGEST_TITLE = 3  # rows
 _NLTK_DEPENDENCY_NAMES = ["word", "pos", "head", "deprel"]  # of a .dp file
 
 
@@ -54,6 +55,8 @@ def find_layout(file: TextFile, format: str, options: Options) -> Layout:
     word = _word_column(file, names, columns, (sentence_id, token_id), options)
     candidates = _tag_candidates(names, columns, (word, sentence_id, token_id), header is not None)
     target = choose_target(file.name, names, word, candidates if rows else candidates[:1], options)
+    if header is None and options.header is None and not options.tagging and target.place is not None:
+        _refuse_doubtful_table(file, sample, columns[word], columns[target.place], options)
     head, relation = find_named(names, headers.HEAD_NAMES), find_named(names, headers.RELATION_NAMES)
     return Layout(dialect, names, header_line, header, word, target, sentence_id, token_id, head, relation)
 
@@ -74,9 +77,13 @@ def _choose_dialect(lines: list[str], format: str, options: Options) -> Dialect:
         at = headers.find_header(rows, options.word_column)
         if at is not None and len(rows[at]) > 1:
             return dialect
-    if format == "tsv":
-        return _choose_dialect(lines, "columns", options) if not with_tabs else tabs
-    return max(choices, key=lambda dialect: sum(dialect.separator in line for line in lines))
+    if format == "tsv" and with_tabs:
+        return tabs
+    counts = {dialect: sum(dialect.separator in line for line in lines) for dialect in choices}
+    commonest = max(counts, key=counts.__getitem__)
+    if format == "tsv" and (counts[commonest] < len(lines) or any("\t" in line for line in lines)):
+        return _choose_dialect(lines, "columns", options)
+    return commonest
 
 
 def _header_row(
@@ -101,7 +108,7 @@ def _header_row(
 
 def _usual_width(lines: list[str], rows: list[list[str]], dialect: Dialect) -> int:
     widths = [len(row) for row in rows] or [1]
-    if dialect.separator == "\t" and all(line.count("\t") + 1 == max(widths) for line in lines):
+    if dialect.separator == "\t" and {line.count("\t") + 1 for line in lines} == {max(widths)}:
         return max(widths)  # some cells are empty
     return max(Counter(widths).items(), key=lambda item: (item[1], item[0]))[0]
 
@@ -155,6 +162,21 @@ def _word_column(
         cause = f"column {names[word]} holds whole sentences, but a table has one token on each row"
         raise file.error(1, f"{cause}; see --from (format=) and --word-column (word_column=)")
     return word
+
+
+def _refuse_doubtful_table(
+    file: TextFile, sample: list[tuple[int, str]], words: Sequence[str], tags: Sequence[str], options: Options
+) -> None:
+    """Without a header, a title reads as an untagged token, and swapped columns read as words."""
+    if len(tags) <= 5:
+        return  # too few to tell
+    if not tags[0] and all(tags[_LONGEST_TITLE:]):
+        cause = "only the first row has no tag; remove it if it is a title, or use --no-header (header=False)"
+        raise file.error(sample[0][0], cause)
+    capitals_first = "".join(words).isupper() and not "".join(tags).isupper()
+    if capitals_first and len(set(words)) < len(set(tags)) and options.word_column is None:
+        cause = "the tags seem to come before the words; place the words with --word-column (word_column=)"
+        raise file.error(sample[0][0], cause)
 
 
 def _tag_candidates(

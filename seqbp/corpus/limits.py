@@ -3,15 +3,16 @@
 from seqbp.corpus.sentence import Sentence
 from seqbp.errors import TooLargeError
 
-MAX_LINE_LENGTH = 10_000_000  # characters; also bounds a sentence that cannot be cut, such as a tree
+MAX_LINE_LENGTH = 10_000_000  # characters; also bounds the text of one sentence
+MAX_TREE_LENGTH = 1_000_000  # characters of one bracketed tree
 MAX_TOKEN_LENGTH = 10_000  # characters
 MAX_BRACKET_DEPTH = 1_000
 MAX_RUN_LENGTH = 10_000  # tokens without a sentence break, after which the run is cut
 
 
-def too_long(where: str, what: str) -> TooLargeError:
+def too_long(where: str, what: str, limit: int = MAX_LINE_LENGTH) -> TooLargeError:
     return TooLargeError(
-        f"{where}: {what} runs past the limit of {MAX_LINE_LENGTH:,} characters; "
+        f"{where}: {what} runs past the limit of {limit:,} characters; "
         "break it up, or check the format (--from)"
     )
 

@@ -7,7 +7,7 @@ from itertools import chain, pairwise, zip_longest
 
 # Not str.splitlines, which also breaks at U+0085 and U+2028. Python's csv writes \r\r\n on Windows.
 LINE_ENDING = re.compile(r"\r\r\n|\r\n|\r|\n")
-BLANK_LINES = re.compile(r"\n(?:[ \t\xa0]*\n)+")
+BLANK_LINES = re.compile(r"\n[ \t\xa0]*\n(?:[ \t\xa0]*\n)*")  # the first one is spelt out for speed
 
 
 @dataclass(slots=True)

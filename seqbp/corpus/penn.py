@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from seqbp.corpus.limits import MAX_BRACKET_DEPTH, MAX_LINE_LENGTH, too_long
+from seqbp.corpus.limits import MAX_BRACKET_DEPTH, MAX_TREE_LENGTH, too_long
 from seqbp.corpus.options import Options
 from seqbp.corpus.passages import Passage
 from seqbp.corpus.records import Extras, Record, cannot_hold, writable
@@ -56,8 +56,8 @@ def read_penn(file: TextFile, options: Options) -> Iterator[Record | str]:
         *pieces, rest = passage.split([tree.end for tree in trees])
         for piece, tree in zip(pieces, trees):
             yield _record(file, piece, tree, options)
-        if len(rest.text) > MAX_LINE_LENGTH:
-            raise too_long(f"{file.name}, line {rest.line}", "a tree")
+        if len(rest.text) > MAX_TREE_LENGTH:
+            raise too_long(f"{file.name}, line {rest.line}", "an unclosed tree", MAX_TREE_LENGTH)
     for match in _ITEM.finditer(rest.text):
         if match.lastgroup != "comment":
             raise file.error(_line_at(rest, match), "the tree that starts here is never closed")

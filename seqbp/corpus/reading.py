@@ -1,8 +1,10 @@
 """The ways in: a whole corpus for training, or a stream of records for tagging."""
 
+import gc
 import os
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from seqbp.corpus.formats import read_file
@@ -128,11 +130,24 @@ def _expand(source: Any) -> list[Any]:
 
 def _collect(records: Iterable[Record]) -> Corpus:
     corpus = Corpus()
-    for record in records:
-        if record.opens_file:
-            corpus.column, corpus.format = record.column, record.format
-        corpus.append(record.sentence)
+    with _collector_paused():
+        for record in records:
+            if record.opens_file:
+                corpus.column, corpus.format = record.column, record.format
+            corpus.append(record.sentence)
     return corpus
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes many lists and no cycles, so the collector would only walk them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _from_sentences(sentences: Any) -> Corpus:

@@ -1,11 +1,25 @@
 """A sentence that remembers its place in a file, so that it can be written back with new tags."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from seqbp.corpus.limits import check_token_lengths
 from seqbp.corpus.sentence import Label, Sentence
 from seqbp.errors import SeqbpError
+
+TAG_PADDING = " \xa0"
+
+
+def tag_reader(missing: str) -> Callable[[str], str | None]:
+    """A function from a cell to its tag. Its cache makes it quick, and equal tags share one string."""
+
+    @lru_cache(maxsize=4096)
+    def read_tag(cell: str) -> str | None:
+        tag = cell.strip(TAG_PADDING)
+        return None if tag in ("", missing) else tag
+
+    return read_tag
 
 
 class Extras(NamedTuple):
@@ -72,18 +86,27 @@ def cannot_hold(format: str, what: str, sentence: Sentence, position: int = 0) -
     return SeqbpError(f"{where}the {format} format cannot hold {what}; use --to jsonl (format='jsonl')")
 
 
+def writable_words(sentence: Sentence, format: str, forbidden: str = "\t") -> Sequence[str]:
+    return writable(sentence.words, format, sentence, forbidden, padding=" ")
+
+
 def writable(
     values: Sequence[Label],
     format: str,
     sentence: Sentence,
     forbidden: str = "\t",
     missing: str | None = None,
+    padding: str = TAG_PADDING,
 ) -> Sequence[str]:
-    """Return words or tags as the cells of a line-based file, refusing any that would not read back."""
+    """Return values as the cells of a line-based file, refusing any that would not read back.
+
+    `missing` is how the format spells a missing tag, and `padding` is what its reader strips.
+    """
     cells: Sequence[Any] = values
+    forbidden += "\r\n\0"
     try:
         joined = "".join(cells)
-        if all(cells) and missing not in cells and not any(map(joined.__contains__, forbidden + " \r\n\0")):
+        if all(cells) and missing not in cells and not any(map(joined.__contains__, forbidden + padding)):
             return cells
     except TypeError:
         pass  # None or a set of candidates: looked at one by one below
@@ -93,10 +116,6 @@ def writable(
         if not isinstance(value, str):
             what = "a missing tag" if value is None else f"the candidate tags {sorted(value)}"
             raise cannot_hold(format, what, sentence, position)
-        if (
-            value in ("", missing)
-            or value != value.strip(" ")
-            or not set(forbidden + "\r\n\0").isdisjoint(value)
-        ):
+        if value in ("", missing) or value != value.strip(padding) or not set(forbidden).isdisjoint(value):
             raise cannot_hold(format, f"the token or tag {value[:40]!r}", sentence, position)
     return [cell or missing or "" for cell in cells]

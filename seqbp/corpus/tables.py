@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from seqbp.corpus.cutting import cut_notice, cut_points
 from seqbp.corpus.dialects import Commas, spreadsheet_quoted
-from seqbp.corpus.headers import ASIDE, is_header
+from seqbp.corpus.headers import ASIDE, is_header, sample_lines
 from seqbp.corpus.heads import parse_heads
 from seqbp.corpus.layout import find_layout
 from seqbp.corpus.limits import MAX_LINE_LENGTH, MAX_RUN_LENGTH, too_long
 from seqbp.corpus.options import Options
 from seqbp.corpus.passages import Passage, paragraphs
-from seqbp.corpus.records import Extras, Record, cannot_hold, writable
+from seqbp.corpus.records import Extras, Record, cannot_hold, tag_reader, writable, writable_words
 from seqbp.corpus.rows import RowParser, Rows
 from seqbp.corpus.sentence import Label, Sentence, Source
 from seqbp.corpus.sources import CHUNK_LENGTH, TextFile
@@ -22,9 +21,7 @@ _NO_GAP = re.compile(r"\0")  # which no text holds
 _LONGEST_LONE_SENTENCE = 200  # tokens; a longer one is a text that happens to end in a blank line
 
 
-@lru_cache(maxsize=4096)  # so that equal tags share one string
-def _label(cell: str) -> str | None:
-    return cell.strip() or None
+_read_tag = tag_reader(missing="")
 
 
 class _Table:
@@ -33,6 +30,7 @@ class _Table:
         self.layout = layout = find_layout(file, format, options)
         self.parser = RowParser(file, layout)
         self._gap = re.compile(rf"\n(?:(?:{self.parser.break_line})\n)+")
+        self._ids_mark_sentences = layout.sentence_id is not None
         used = (layout.word, layout.target.place, layout.sentence_id, layout.token_id)
         self._others = {name: place for place, name in enumerate(layout.names) if place not in used}
 
@@ -42,7 +40,7 @@ class _Table:
         for passage in paragraphs(self.file.chunks(), gap, CHUNK_LENGTH):
             rows = self.parser.parse(unfinished.followed_by(passage))
             sentences = self._sentences(rows, cutting) if rows.lines else [rows]
-            unfinished = sentences.pop().passage if passage.continues else Passage("", 1)
+            unfinished = sentences.pop().passage if passage.continues and rows.lines else Passage("", 1)
             cutting = passage.continues and (cutting or len(rows.lines) > MAX_RUN_LENGTH)
             if len(unfinished.text) > MAX_LINE_LENGTH:
                 raise too_long(f"{self.file.name}, line {unfinished.line}", "a sentence")
@@ -53,18 +51,18 @@ class _Table:
         """Whether the file's beginning is a single run of rows."""
         head = self.file.head.split("\n", self.layout.header_line)[-1]
         first, *others = self._gap.split("\n" + head.lstrip("\n"), maxsplit=3)
-        runs = [run for run in [first, *others] if run.strip()]
+        runs = [run for run in [first, *others] if sample_lines(run)]
         is_closed = bool(others) and not others[-1].strip()
         return len(runs) == 1 and (not is_closed or runs[0].count("\n") > _LONGEST_LONE_SENTENCE)
 
     def _sentences(self, rows: Rows, cutting: bool) -> list[Rows]:
         layout = self.layout
         if layout.sentence_id is not None:
-            sentences, cutting = rows.cut(_changes(rows.columns[layout.sentence_id])), False
-        elif layout.token_id is not None and (restarts := _restarts(rows.columns[layout.token_id])):
-            sentences, cutting = rows.cut(restarts), False
+            points = _changes(rows.columns[layout.sentence_id])
         else:
-            sentences = [rows]
+            points = [] if layout.token_id is None else _restarts(rows.columns[layout.token_id])
+        self._ids_mark_sentences |= bool(points)
+        sentences, cutting = rows.cut(points), cutting and not self._ids_mark_sentences
         if not cutting and len(rows.lines) <= MAX_RUN_LENGTH:
             return sentences
         return [part for each in sentences for part in self._cut_run(each, cutting)]
@@ -81,7 +79,7 @@ class _Table:
         layout, columns, source = self.layout, rows.columns, Source(self.file.name, rows.lines)
         return Sentence(
             columns[layout.word],
-            None if layout.target.place is None else list(map(_label, columns[layout.target.place])),
+            None if layout.target.place is None else list(map(_read_tag, columns[layout.target.place])),
             None if layout.head is None else parse_heads(columns[layout.head], source),
             None if layout.relation is None else columns[layout.relation],
             {name: columns[place] for name, place in self._others.items()},
@@ -136,20 +134,21 @@ def read_table(format: str, file: TextFile, options: Options) -> Iterator[Record
 
 def write_tsv(sentence: Sentence, tags: Sequence[Label], extras: Extras, is_first: bool) -> str:
     """A word and its tag on each line, then any extras, and a blank line after the sentence."""
-    words = writable(sentence.words, "tsv", sentence)
+    words = writable_words(sentence, "tsv")
     cells = writable(tags, "tsv", sentence, missing="")
     added = [writable(values, "tsv", sentence) for values in extras.as_columns().values()]
     text = "\n".join(map("\t".join, zip(words, cells, *added))) + "\n\n"
-    if is_first and is_header([words[0], cells[0]]):
-        raise cannot_hold("tsv", f"{words[0]!r} first, where it would be read as a header", sentence)
-    if any(map(text.__contains__, ('"', "-DOCSTART-", "%%", " = ", "\t\n"))):
+    if is_first and (not cells[0] or is_header([words[0], cells[0]])):  # it would pass for a title or header
+        text = "\t".join(["word", "tag", *extras.as_columns()]) + "\n" + text
+    if any(map(text.__contains__, ('"', "-DOCSTART-", "%%", " = ", "\t\n", "word\ttag"))):
         _refuse_lookalikes(sentence, cells)
     return text
 
 
 def _refuse_lookalikes(sentence: Sentence, cells: Sequence[str]) -> None:
     for position, (word, tag) in enumerate(zip(sentence.words, cells)):
-        if spreadsheet_quoted(word) or spreadsheet_quoted(tag) or ASIDE.fullmatch(f"{word}\t{tag}"):
+        row = f"{word}\t{tag}"
+        if spreadsheet_quoted(word) or spreadsheet_quoted(tag) or ASIDE.fullmatch(row) or row == "word\ttag":
             raise cannot_hold(
                 "tsv", f"the token {word[:40]!r}, which would be read as markup", sentence, position
             )
@@ -159,7 +158,7 @@ def write_csv(sentence: Sentence, tags: Sequence[Label], extras: Extras, number:
     """The rows of sentence `number`, below a header if it is the first."""
     columns = {
         "sentence": [str(number)] * len(sentence),
-        "word": writable(sentence.words, "csv", sentence, ""),
+        "word": writable_words(sentence, "csv", ""),
         "tag": writable(tags, "csv", sentence, "", missing=""),
         **{name: writable(values, "csv", sentence, "") for name, values in extras.as_columns().items()},
     }

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from seqbp.corpus.conllu import write_conllu
+from seqbp.corpus.conllu_writing import write_conllu
 from seqbp.corpus.detection import SUFFIXES
 from seqbp.corpus.inline import SEPARATORS, write_inline
 from seqbp.corpus.jsonl import write_jsonl
@@ -62,6 +62,8 @@ class Writer:
         text = (
             record.rewrite(tags, extras) if in_place else self._write(format, record.sentence, tags, extras)
         )
+        if self._count == 1 and text.startswith("\ufeff"):
+            raise cannot_hold(format, "a first word that starts with a byte-order mark", record.sentence)
         self._last_text = text
         return lead + text
 
