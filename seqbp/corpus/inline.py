@@ -15,6 +15,7 @@ from seqbp.corpus.target import choose_target
 SEPARATORS = {"slash": "/", "underscore": "_"}
 # The Penn Treebank's .pos files put brackets round noun phrases and a rule between paragraphs.
 PENN_DECORATION = re.compile(r"[\[\]]|={10,}")
+_WORDS_BETWEEN_NO_BREAK_SPACES = re.compile(r"\xa0[^\xa0\d]+\xa0")  # not a number such as 1 000 000
 _NO_BREAK_SPACE_IN_TAG = {mark: re.compile(f"{mark}[^{mark} \t\xa0]+\xa0") for mark in SEPARATORS.values()}
 
 
@@ -57,6 +58,10 @@ def read_inline(format: str, file: TextFile, options: Options) -> Iterator[Recor
         if separator is not None and tokens:
             tokens, new_tags = _split_tags(tokens, separator, file, line)
             tags += new_tags
+        elif len(tokens) == 1 and _WORDS_BETWEEN_NO_BREAK_SPACES.search(tokens[0]):
+            raise file.error(
+                line, "the tokens have no-break spaces between them; use plain ones, or --from text"
+            )
         words += tokens
         lines += [line] * len(tokens)
         if not words or not (ended or len(words) > MAX_RUN_LENGTH):

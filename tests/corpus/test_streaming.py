@@ -89,3 +89,9 @@ def test_memory_does_not_grow_with_the_file(format, unit, save, small_chunks):
             tracemalloc.stop()
 
     assert peak(6000) < 1.2 * peak(1500)
+
+
+def test_a_line_spaced_only_with_no_break_spaces_is_not_one_token(save):
+    assert words(save("a.txt", "1\xa0000\xa0000\n"), format="tokens") == [["1\xa0000\xa0000"]]
+    with pytest.raises(SeqbpError, match=r"line 2: .*no-break spaces"):
+        words(save("a.txt", "Owls hoot .\nCats\xa0purr\xa0.\n"), format="tokens")
