@@ -1,9 +1,10 @@
 """exp and log1p for lanes or scalars, accurate to the last bit or two. The library's take only scalars."""
 
 import math
+from typing import Any
 
 from seqbp._kernels.jit import helper
-from seqbp._kernels.lanes import Lanes, low_bits_as_exponent, maximum, where
+from seqbp._kernels.lanes import low_bits_as_exponent, maximum, where
 
 _LOWEST_EXPONENT = -708.0  # below this, exp is not a normal float64
 _LOG2_E = 1 / math.log(2)
@@ -15,7 +16,7 @@ _ATANH_SERIES = tuple(1 / (2 * power + 1) for power in range(15, -1, -1))
 
 
 @helper
-def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
+def _polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
     total = coefficients[0] * x + coefficients[1]
     for index in range(2, len(coefficients)):
         total = total * x + coefficients[index]
@@ -23,7 +24,7 @@ def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
 
 
 @helper
-def exp(x: Lanes) -> Lanes:
+def exp(x: Any) -> Any:
     """e^x = 2^n e^r, where n = round(x / ln 2) leaves r small enough for a short series. For x < 709."""
     bounded = maximum(x, _LOWEST_EXPONENT)
     rounded = bounded * _LOG2_E + _ROUNDER
@@ -33,7 +34,7 @@ def exp(x: Lanes) -> Lanes:
 
 
 @helper
-def log1p(x: Lanes) -> Lanes:
+def log1p(x: Any) -> Any:
     """ln(1 + x) = 2 atanh(x / (2 + x)). For 0 <= x <= 1."""
     z = x / (2.0 + x)
     return 2.0 * z * _polynomial(_ATANH_SERIES, z * z)

@@ -69,6 +69,12 @@ def fill(values: Array, value: float) -> None:
 
 
 @helper
+def copy(values: Array, target: Array) -> None:
+    for at in range(0, len(values), LANES):
+        store(target, at, load(values, at))
+
+
+@helper
 def largest(values: Array) -> float:
     top = load(values, 0)
     for at in range(LANES, len(values), LANES):

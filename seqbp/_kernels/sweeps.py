@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from seqbp._kernels.algebras import Algebra
 from seqbp._kernels.jit import helper
 from seqbp._kernels.lanes import view
-from seqbp._kernels.rows import Array, Ragged, divide_by, row
+from seqbp._kernels.rows import Array, Ragged, copy, divide_by, row
 
 FIRST, LAST = 1, 2  # flags of a node's `side`: the ends of a chain have scores of their own
 
@@ -91,19 +91,23 @@ def distribute(algebra: Algebra, edges: Edges, tree: Tree, marginals: Array, cou
 
     If `counts` has rows, each edge's marginal is added at counts.starts[node].
     """
-    root = row(tree.beliefs, 0)
-    divide_by(algebra, root, algebra.total(root))
-    edges.report(algebra, tree.nodes[0], root, marginals)
-    for place in range(1, len(tree.nodes)):
-        node, belief, outside = tree.nodes[place], row(tree.beliefs, place), row(tree.messages, place)
-        edges.remove(algebra, node, row(tree.beliefs, tree.parents[place]), outside)
-        if len(counts.starts):
-            start = counts.starts[node]
-            edges.tally(
-                algebra, node, outside, belief, view(counts.values, start, len(counts.values) - start)
-            )
-        edges.send_down(algebra, node, outside, belief, tree.spare)
-        edges.report(algebra, node, belief, marginals)
+    for place in range(len(tree.nodes)):
+        finish_belief(algebra, edges, tree, place, counts)
+        edges.report(algebra, tree.nodes[place], row(tree.beliefs, place), marginals)
+
+
+@helper
+def finish_belief(algebra: Algebra, edges: Edges, tree: Tree, place: int, counts: Ragged) -> None:
+    """One step of `distribute`: turn a belief into a marginal, once its parent's is one."""
+    node, belief, outside = tree.nodes[place], row(tree.beliefs, place), row(tree.messages, place)
+    if place == 0:
+        divide_by(algebra, belief, algebra.total(belief))
+        return
+    edges.remove(algebra, node, row(tree.beliefs, tree.parents[place]), outside)
+    if len(counts.starts):
+        start = counts.starts[node]
+        edges.tally(algebra, node, outside, belief, view(counts.values, start, len(counts.values) - start))
+    edges.send_down(algebra, node, outside, belief, tree.spare)
 
 
 @helper
@@ -126,8 +130,7 @@ def list_options(algebra: Algebra, edges: Edges, tree: Tree, place: int) -> int:
     belief = row(tree.beliefs, place)
     if place > 0:
         return edges.options(algebra, tree.nodes[place], tree.states[tree.parents[place]], belief, tree.spare)
-    for state in range(len(belief)):
-        tree.spare[state] = belief[state]
+    copy(belief, tree.spare)
     return len(belief)
 
 

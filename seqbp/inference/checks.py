@@ -1,6 +1,7 @@
 """The boundary: kernels check nothing, so every array that reaches one is made safe here."""
 
 import operator
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,12 @@ def as_count(value: Any, name: str, least: int = 0, most: int | None = None) -> 
         wanted = f"at least {least}" if most is None else f"in {least}..{most}"
         raise SeqbpError(f"{name} must be {wanted}, not {count}")
     return count
+
+
+def as_fraction(value: Any, name: str) -> float:
+    if not (isinstance(value, Real) and 0 < float(value) <= 1):
+        raise SeqbpError(f"{name} must be a number above 0 and at most 1, not {value!r}")
+    return float(value)
 
 
 def random_generator(seed: Any) -> np.random.Generator:

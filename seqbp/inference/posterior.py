@@ -11,6 +11,7 @@ from seqbp._kernels.forest import Forest
 from seqbp._kernels.passes import backtrace_pass, marginal_pass
 from seqbp._kernels.ranking import ranking_pass
 from seqbp._kernels.rows import Array, Ragged
+from seqbp._kernels.stretches import Stretches, stretch_pass
 from seqbp.errors import ImpossibleError, SeqbpError
 from seqbp.inference import engine
 from seqbp.inference.checks import as_count, as_indices, check_size, random_generator
@@ -69,28 +70,34 @@ class Posterior:
 
     def best(self) -> Array:
         """The most probable states, as (N,). A tie goes to the lowest state, from the root down."""
-        states, best = np.empty((1, len(self.scores)), np.int64), engine.unsolved(self.forest)
+        return self.finish_best(engine.unsolved(self.forest), np.empty((1, len(self.scores)), np.int64))
+
+    def finish_best(self, best: Array, states: Array) -> Array:
+        """Decode into `states` the sequences whose `best` score is still NaN."""
         backtrace_pass(MAX_SUM, self._edges(MAX_SUM), self.forest, best, states, engine.NO_UNIFORMS)
         self._possible(best)
         return states[0]
 
     def top_k(self, k: int) -> list[list[tuple[Array, float]]]:
         """For each sequence, its k most probable (states, probability), without impossible ones."""
-        nodes, bounds = self.forest.nodes, self.forest.bounds
-        longest = int(np.diff(bounds).max(initial=0))
-        k = min(as_count(k, "k", 1), self.scores.shape[1] ** min(longest, 64))
-        check_size(k * (len(nodes) + len(bounds) + 5 * longest), f"the {k} best", "ask for fewer")
-        best, regrets = engine.unsolved(self.forest), np.full((len(bounds) - 1, k), np.inf)
-        states = np.empty((k, len(nodes)), np.int64)
-        ranking_pass(MAX_SUM, self._edges(MAX_SUM), self.forest, best, states, regrets)
-        probabilities = np.exp(np.minimum((self._possible(best) - self._sweep())[:, None] - regrets, 0.0))
+        states, probabilities = self.ranked(k)
+        nodes, ends = self.forest.nodes, self.forest.bounds.tolist()
         if np.any(nodes[1:] < nodes[:-1]):  # group the nodes by tree, each tree's in their own order
             states = states[:, np.argsort(tree_of_nodes(self.forest), kind="stable")]
-        found, ends = np.count_nonzero(regrets < np.inf, axis=1).tolist(), bounds.tolist()
-        return [
-            list(zip(states[:count, first:end], row))
-            for count, first, end, row in zip(found, ends, ends[1:], probabilities.tolist())
-        ]
+        return [list(zip(states[:, first:end], row)) for first, end, row in zip(ends, ends[1:], probabilities)]
+
+    def ranked(self, k: int) -> tuple[Array, list[list[float]]]:
+        """`top_k` as states[rank, node], and for each sequence the probabilities of the ranks that it has."""
+        nodes, bounds = len(self.scores), self.forest.bounds
+        longest = int(np.diff(bounds).max(initial=0))
+        k = min(as_count(k, "k", 1), self.scores.shape[1] ** min(longest, 64))
+        check_size(k * (nodes + len(bounds) + 5 * longest), f"the {k} best", "ask for fewer")
+        best, regrets = engine.unsolved(self.forest), np.full((len(bounds) - 1, k), np.inf)
+        states = np.zeros((k, nodes), np.int64)
+        ranking_pass(MAX_SUM, self._edges(MAX_SUM), self.forest, best, states, regrets)
+        probabilities = np.exp(np.minimum((self._possible(best) - self._sweep())[:, None] - regrets, 0.0))
+        found = np.count_nonzero(regrets < np.inf, axis=1).tolist()
+        return states, [row[:count] for row, count in zip(probabilities.tolist(), found)]
 
     def sample(self, n: int, seed: int | None = 0) -> Array:
         """n independent exact samples, as (n, N)."""
@@ -114,6 +121,20 @@ class Posterior:
         """ln P(every node is in a state that the (N, K) mask allows) = ln Z(allowed) - ln Z."""
         log_z = self.log_partition()
         return np.minimum(self.masked(allowed)._sweep() - log_z, 0.0)
+
+    def stretch_probabilities(self, firsts: Array, masks: Array, choices: Ragged) -> Array:
+        """On chains: for each stretch s, P(node firsts[s] + j is in masks[choices[s][j]], for every j).
+
+        `firsts` must be in order. Each stretch costs its own length, not its sequence's.
+        """
+        found = np.empty(len(firsts))
+        stretches = Stretches(firsts, masks, choices, found)
+        self._possible(engine.sum_product(stretch_pass, self._edges, self.forest, stretches, engine.NO_COUNTS))
+        return np.minimum(found, 1.0)
+
+    def possible(self) -> Array:
+        """Whether each sequence has any assignment at all. This query alone never raises."""
+        return self._sweep() > -np.inf
 
     def given(
         self, allowed: Mapping[int, Any] | None = None, forbidden: Iterable[tuple[int, int]] = ()

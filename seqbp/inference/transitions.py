@@ -41,6 +41,9 @@ class Transitions(Protocol):
     def forbidding(self, allowed: Array) -> "Transitions":
         """A copy with only the steps of a (K + 1, K + 1) mask. Index K is a chain's start or end."""
 
+    def possible_steps(self) -> Array:
+        """The mask, in that form, of the steps that have any probability."""
+
 
 def boundary_scores(start: Array, end: Array) -> Array:
     """A row for each `side` of a node: inner, first, last, both."""
@@ -58,6 +61,10 @@ class Tables:
         self.width = padded_width(self.states)
         self.tally_size = self.states * self.width
         self._compiled: dict[type, tuple[Array, ...] | None] = {}
+
+    @staticmethod
+    def free(states: int) -> "Tables":
+        return Tables(np.zeros((1, states, states)))
 
     def edges(self, algebra: Algebra, scores: Array, types: Array) -> TableEdges | None:
         if type(algebra) not in self._compiled:
@@ -87,3 +94,9 @@ class Tables:
         return Tables(
             self.tables + penalty[:-1, :-1], self.start + penalty[-1, :-1], self.end + penalty[:-1, -1]
         )
+
+    def possible_steps(self) -> Array:
+        steps = np.ones((self.states + 1,) * 2, bool)
+        steps[:-1, :-1] = (self.tables > -np.inf).any(axis=0)
+        steps[-1, :-1], steps[:-1, -1] = self.start > -np.inf, self.end > -np.inf
+        return steps

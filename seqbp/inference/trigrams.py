@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -124,8 +125,19 @@ class Trigrams:
         dense = self.tags * self.hubs
         pairs = counts[..., :dense].reshape(*counts.shape[:-1], self.tags, self.hubs)[..., : self.tags].copy()
         sources, targets, _, _ = self._arcs
-        np.add.at(pairs, (..., self.tag_of[sources], self.tag_of[targets]), counts[..., dense:])
+        cells: Any = ..., self.tag_of[sources], self.tag_of[targets]
+        np.add.at(pairs, cells, counts[..., dense:])
         return pairs
+
+    def bigram_uses(self, counts: Array) -> Array:
+        """As `pair_marginals`, for only the steps that backed off to the bigram table."""
+        from_hubs = self.tags * self.hubs + np.count_nonzero(self._arcs[0] < self.hubs)
+        return self.pair_marginals(np.where(np.arange(self.tally_size) < from_hubs, counts, 0.0))
+
+    @cached_property
+    def dense(self) -> Array:
+        """`following`, whole and in single precision, for the beam."""
+        return self.following().astype(np.float32)
 
     def linear_scores(self) -> tuple[Array, Array]:
         """Every step scores ln backoff + ln bigram, and a listed trigram scores a gain on top.
@@ -148,3 +160,6 @@ class Trigrams:
         kept = allowed[self.pairs[self.triples[:, 0], 1], self.triples[:, 1]]
         bigram = np.where(allowed, self.bigram, -np.inf)
         return replace(self, bigram=bigram, triples=self.triples[kept], extra=self.extra[kept])
+
+    def possible_steps(self) -> Array:
+        return self.bigram > -np.inf

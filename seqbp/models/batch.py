@@ -53,6 +53,11 @@ class Batch:
         """Values for each token, cut into sentences."""
         return [values[start:stop] for start, stop in zip(self.ends, self.ends[1:])]
 
+    def originals(self) -> Array:
+        """For each sentence, its number among the distinct ones. Copies share a number."""
+        numbers: dict[tuple[str, ...], int] = {}
+        return np.array([numbers.setdefault(tuple(words), len(numbers)) for words in self.split(self.words)])
+
     def describe(self, index: int) -> str:
         """A sentence as an error names it."""
         sentence = self.sentences[index]

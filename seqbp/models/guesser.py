@@ -73,7 +73,7 @@ def read(reader: Reader, text: Text, chosen: Array) -> tuple[Array, Array]:
 def train_guesser(lexicon: Lexicon, rng: np.random.Generator, needed: bool = True) -> Guesser:
     """Each rare word is one example, and its target is its own distribution over the tags."""
     tags, totals = len(lexicon.tags), lexicon.totals()
-    nothing = FeatureWeights.rounded(np.empty(0, np.int64), np.empty((0, tags), np.float32))
+    nothing = FeatureWeights.rounded(np.empty(0, np.int64), np.empty((0, tags), np.float32), LEAST)
     blank = Guesser(lexicon, TEMPLATES, nothing, GUESS_COUNT)
     seen = totals > 0.5
     if not needed or not seen.any():
@@ -96,5 +96,5 @@ def train_guesser(lexicon: Lexicon, rng: np.random.Generator, needed: bool = Tru
         predicted = np.exp(scores - scores.max(axis=1, keepdims=True))
         predicted /= predicted.sum(axis=1, keepdims=True)
         optimiser.step(predicted - targets[words], 1 - first / len(order) / 2)
-    weights = FeatureWeights.rounded(table.keys(), optimiser.rows[:, :tags], LEAST).scaled(optimiser.presence)
+    weights = FeatureWeights.rounded(table.keys(), optimiser.rows[:, :tags], LEAST, optimiser.presence)
     return Guesser(lexicon, TEMPLATES, weights, GUESS_COUNT)

@@ -41,10 +41,13 @@ class Labels:
     def certain(self) -> Array:
         return self.numbers < len(self.tags)
 
+    def mask(self, tokens: Array | slice = slice(None)) -> Array:
+        return self.masks.take(self.numbers[tokens], axis=0)
+
     def observations(self) -> tuple[Array, Array, Array]:
         """(token, tag, weight) for each labelled token. Candidates share a weight of one."""
         single, several = np.flatnonzero(self.certain), np.flatnonzero(self.numbers > len(self.tags))
-        which, tags = np.nonzero(self.masks[self.numbers[several]])
+        which, tags = np.nonzero(self.mask(several))
         tokens = np.concatenate([single, several[which]])
         weights = 1 / self.masks.sum(axis=1)[self.numbers[tokens]]
         return tokens, np.concatenate([self.numbers[single], tags]), weights

@@ -9,8 +9,9 @@ from seqbp._kernels.rows import Array
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.spans import Scheme, find_scheme
 from seqbp.inference.posterior import Posterior
+from seqbp.inference.transitions import Tables, Transitions
 from seqbp.models.batch import Batch
-from seqbp.models.labels import Labels, find_tags, tag_sequences
+from seqbp.models.labels import Labels, allowed_steps, find_tags, tag_sequences
 from seqbp.models.structure import Layout, Structure
 
 
@@ -28,6 +29,9 @@ class Model(Protocol):
 
     @property
     def scheme(self) -> Scheme | None: ...
+
+    @property
+    def transitions(self) -> Transitions: ...
 
     def posterior(self, batch: Batch) -> Posterior: ...
 
@@ -63,8 +67,12 @@ class TrainingData:
             tags = find_tags(sequences, old.tags if old else ())
             tags |= scheme.complete(tags)
         layout = structure.layout(batch)
-        layout.forest(batch.describe_token)  # refuses cycles
-        return TrainingData(batch, structure, layout, Labels.of(sequences, tuple(sorted(tags))), scheme, repaired)
+        forest, labels = layout.forest(batch.describe_token), Labels.of(sequences, tuple(sorted(tags)))
+        if scheme and not labels.certain.all():  # gaps can hide a fault from `repair`
+            steps = Tables.free(len(tags)).forbidding(allowed_steps(scheme, labels.tags))
+            free = Posterior(np.zeros((len(batch.words), len(tags))), forest, steps, describe=batch.describe)
+            free.masked(labels.mask()).log_partition()
+        return TrainingData(batch, structure, layout, labels, scheme, repaired)
 
     def sentences_with(self, tokens: Array) -> Array:
         """The sentences that hold any of the tokens of a mask."""

@@ -9,6 +9,7 @@ from seqbp._kernels.words.learning import Examples, adagrad_step, drop_features,
 from seqbp.models.weights import zero_rows
 
 ALL_ONES = np.empty(0, np.float32)
+SETTLED = 1.0  # the squared gradient given to a weight that is already trained, so that it moves slowly
 
 
 class Descent(NamedTuple):
@@ -28,6 +29,10 @@ class Optimiser:
         self._spare = zero_rows(1, tags)[0]
         self._sizes = np.diff(examples.features.starts)
         self._kept = examples
+
+    def resume(self, tags: Array, rows: Array) -> None:
+        """Start the first features' weights for some tags from `rows`."""
+        self.rows[: len(rows), tags], self._squares[: len(rows), tags] = rows, SETTLED
 
     def scores(self, tokens: Array, seed: int | None = None) -> Array:
         """The tokens' scores: under a dropout drawn from `seed`, or without one their expectation."""

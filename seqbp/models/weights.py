@@ -22,18 +22,19 @@ class FeatureWeights:
     scales: Array  # float32
 
     @staticmethod
-    def rounded(keys: Array, rows: Array, least: float = 0.0) -> "FeatureWeights":
-        """Round each row to 8 bits, and drop those whose largest weight is not above `least`."""
-        parts = []
+    def rounded(keys: Array, rows: Array, least: float, factors: Array | float = 1.0) -> "FeatureWeights":
+        """Drop the rows with no weight above `least`, round the others to 8 bits, and scale them."""
+        parts, factors = [], np.broadcast_to(np.float32(factors), len(keys))
         for first in range(0, max(len(keys), 1), _ROWS_AT_ONCE):
             block = rows[first : first + _ROWS_AT_ONCE]
             largest = np.abs(block).max(axis=1)
             kept = np.flatnonzero(largest > least)
             scales = largest[kept] / _STEPS
-            parts.append((keys[first + kept], np.rint(block[kept] / scales[:, None]).astype(np.int8), scales))
+            steps = np.rint(block[kept] / scales[:, None]).astype(np.int8)
+            parts.append((keys[first + kept], steps, scales * factors[first + kept]))
         return FeatureWeights(*map(np.concatenate, zip(*parts)))
 
-    def scaled(self, factor: Array | float) -> "FeatureWeights":
+    def scaled(self, factor: float) -> "FeatureWeights":
         return FeatureWeights(self.keys, self.steps, (self.scales * factor).astype(np.float32))
 
     @cached_property

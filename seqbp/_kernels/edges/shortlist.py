@@ -10,6 +10,7 @@ import numpy as np
 
 from seqbp._kernels.algebras import MaxSum
 from seqbp._kernels.jit import methods, plain_entry
+from seqbp._kernels.lanes import LANES, lane_max, load_part, maximum, splat
 from seqbp._kernels.rows import Array, Ragged, fill, row, whole_lanes
 from seqbp._kernels.sweeps import LAST
 
@@ -75,18 +76,31 @@ class ShortlistEdges(NamedTuple):
 
 
 @plain_entry
-def make_shortlists(scores: Array, bonus: Array, width: float, bounds: Array, lists: Ragged, list_of: Array) -> None:
-    """List, for each node, the tags whose score + bonus is within `width` of its best."""
+def make_shortlists(
+    scores: Array, width: float, exact_cost: int, bounds: Array, lists: Ragged, list_of: Array, best: Array
+) -> None:
+    """List, for each node, the tags whose score is within `width` of its best.
+
+    A sentence whose lists would cost more than `exact_cost` a word gets a `best` of -inf, and no lists.
+    """
     tags, count, index = scores.shape[1], 0, 0
     for sentence in range(len(bounds) - 1):
         lists.starts[index], lists.values[count] = count, tags
-        count, index = count + 1, index + 1
+        count, index, first = count + 1, index + 1, index + 1
+        cost, before, pairs = 0, 1, 1
         for node in range(bounds[sentence], bounds[sentence + 1]):
-            lists.starts[index], list_of[node], best = count, index, -np.inf
-            for tag in range(tags):
-                best = max(best, scores[node, tag] + bonus[tag])
+            lists.starts[index], list_of[node] = count, index
+            top = splat(-np.inf)
+            for at in range(0, tags, LANES):
+                top = maximum(top, load_part(scores[node], at, -np.inf))
+            bar = lane_max(top) - width
             for tag in range(tags):
                 lists.values[count] = tag
-                count += scores[node, tag] + bonus[tag] >= best - width
-            index += 1
+                count += scores[node, tag] >= bar
+            size = count - lists.starts[index]
+            cost, before, pairs, index = cost + pairs * size, size, before * size, index + 1
+        if cost > exact_cost * (index - first):
+            best[sentence], count = -np.inf, lists.starts[first]
+            for emptied in range(first, index):
+                lists.starts[emptied] = count
     lists.starts[index] = count

@@ -91,3 +91,12 @@ def _update(row: Array, squares: Array, error: Array, value: float, rate: float)
         summed = load(squares, lane) + gradient * gradient
         store(squares, lane, summed)
         store(row, lane, load(row, lane) - gradient * rate / square_root(summed))
+
+
+@plain_entry
+def add_rows(rows: Array, targets: Array, totals: Array) -> None:
+    """totals[targets[i]] += rows[i], for each i."""
+    for index in range(len(rows)):
+        source, total = rows[index], totals[targets[index]]
+        for tag in range(len(source)):
+            total[tag] += source[tag]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -13,9 +14,11 @@ PRIOR_STRENGTH = 30.0  # nats for each squared unit of ln T; it keeps T near 1 w
 _RANGE = math.log(0.5), math.log(3.0)
 
 
-def fit_temperature(posterior: Posterior, tables: Tables, allowed: Array) -> float:
+def fit_temperature(posterior: Posterior, allowed: Array) -> float:
     """The temperature under which the marginals give held-out labels, an (N, K) mask, the least log-loss."""
     from scipy.optimize import minimize_scalar
+
+    tables = cast(Tables, posterior.transitions)
 
     def loss(log_temperature: float) -> float:
         factor = math.exp(-log_temperature)

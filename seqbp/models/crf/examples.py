@@ -25,10 +25,8 @@ from seqbp.models.optimiser import ALL_ONES
 from seqbp.models.structure import Layout
 from seqbp.models.templates import compile_templates, looks_at_one_word, word_attributes
 
-FOLDS = 10
-BLOCKS = 100  # folds are dealt runs of sentences, as a document keeps repeating its rare words
+FOLDS = 10  # each is one run of sentences, as a document keeps repeating its rare words
 MAX_WEIGHTS = 2**28  # 1 GiB, and as much again for the optimiser
-LEAST_COUNT = 2  # of a feature that looks at several words
 
 
 class TrainingSet(NamedTuple):
@@ -40,9 +38,8 @@ class TrainingSet(NamedTuple):
 
 def deal_folds(batch: Batch) -> Array:
     """Each sentence's fold. Copies of a sentence stay together, or each would give the others away."""
-    firsts: dict[tuple[str, ...], int] = {}
-    places = np.array([firsts.setdefault(tuple(words), len(firsts)) for words in batch.split(batch.words)])
-    return places * min(BLOCKS, len(firsts)) // len(firsts) % FOLDS
+    originals = batch.originals()
+    return originals * FOLDS // (originals.max() + 1)
 
 
 def template_keys(
@@ -103,10 +100,10 @@ def _choose_features(
     count: int, parts: list[Array], own: Array, templates: Sequence[str], data: TrainingData, old: int
 ) -> Array:
     """The features to learn: the old ones, then the others by falling frequency as far as memory allows."""
-    seen, least = np.bincount(own, minlength=count), np.ones(count, np.int8)
+    seen, least = np.bincount(own, minlength=count), np.full(count, LEAST_WORD, np.int8)
     in_context = [index for index, template in enumerate(templates) if not looks_at_one_word(template)]
     for numbers in parts:
-        seen += np.bincount(numbers.ravel(), minlength=count)
+        seen += np.bincount(numbers.ravel(), minlength=count).clip(0,1 if BYFOLD else 10**9)
         least[numbers[in_context]] = LEAST_COUNT
     new = old + np.flatnonzero((seen >= least)[old:])
     room = max(MAX_WEIGHTS // padded_width(len(data.labels.tags)) - old, 0)

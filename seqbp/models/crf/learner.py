@@ -13,13 +13,16 @@ from seqbp._kernels.rows import Array
 from seqbp.inference.posterior import Posterior
 from seqbp.inference.transitions import Tables
 from seqbp.models.crf.examples import TrainingSet
+from seqbp.models.crf.model import Crf
 from seqbp.models.labels import allowed_steps
+from seqbp.models.lexicon import renumber
 from seqbp.models.model import TrainingData
-from seqbp.models.optimiser import Descent, Optimiser
+from seqbp.models.optimiser import SETTLED, Descent, Optimiser
 from seqbp.models.structure import Layout
 
 DESCENT = Descent(rate=0.1, dropout=0.3, damping=0.01, ignore=0.003)
 EDGE_RATE = 0.1
+MARGIN=0.0
 BATCH = 256  # tokens
 
 
@@ -46,6 +49,14 @@ class Learner:
         self._squares = np.full_like(self.tables, DESCENT.damping)
         self._steps = allowed_steps(data.scheme, data.labels.tags) if data.scheme else None
 
+    def resume(self, old: Crf, units: Array) -> None:
+        """Start from a trained model's weights, as they were before calibration. Its features come first."""
+        tags, count = renumber(old.tags, self.data.labels.tags), len(old.weights.keys)
+        factors = old.weights.scales * units[:count] * (old.temperature / self.nodes.presence)
+        self.nodes.resume(tags, old.weights.steps * factors[:, None])
+        self.tables[np.ix_(np.arange(len(old.tables)), tags, tags)] = old.tables * old.temperature
+        self._squares[np.ix_(np.arange(len(old.tables)), tags, tags)] = SETTLED
+
     def posterior(self, tokens: Array, layout: Layout, seed: int | None = None) -> Posterior:
         tables = Tables(self.tables) if self._steps is None else Tables(self.tables).forbidding(self._steps)
         return Posterior(self.nodes.scores(self.rows[tokens], seed), layout.forest(), tables, layout.types)
@@ -56,6 +67,7 @@ class Learner:
         for batch, pace in zip(batches, np.linspace(first_pace, last_pace, len(batches)).tolist()):
             tokens, layout = self.data.layout.take(batch)
             posterior = self.posterior(tokens, layout, int(self.rng.integers(2**62)))
+            posterior.scores[:] -= MARGIN * labels.masks[labels.numbers[tokens]]
             nodes, edges = gradient(posterior, layout, labels.numbers[tokens], labels.masks)
             self.nodes.step(nodes, pace)
             self._squares += edges**2

@@ -1,11 +1,11 @@
 """Training a CRF, from corpus to calibrated model."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from seqbp._kernels.rows import Array
+from seqbp.models.batch import Batch
 from seqbp.models.crf import defaults
 from seqbp.models.crf.calibration import fit_temperature
 from seqbp.models.crf.examples import deal_folds, make_training_set
@@ -13,31 +13,80 @@ from seqbp.models.crf.inputs import Inputs
 from seqbp.models.crf.learner import Learner
 from seqbp.models.crf.model import Crf
 from seqbp.models.guesser import train_guesser
-from seqbp.models.lexicon import Tally, renumber
+from seqbp.models.labels import Labels, tag_sequences
+from seqbp.models.lexicon import Tally
 from seqbp.models.model import TrainingData
 from seqbp.models.weights import FeatureWeights
+from seqbp.progress import track
 
 EPOCHS = 8
+EPOCH_BUDGET = 4_000_000  # tokens; a large corpus gets fewer epochs, down to FEWEST_EPOCHS
+FEWEST_EPOCHS = 4
 LAST_PACE = 0.1
-LEAST_WEIGHT = 0.03
-MODE = 0
+LEAST_WEIGHT = 0.1  # a feature with no weight above this is dropped
+
+HELD_OUT_SHARE, HELD_OUT_TOKENS, HELD_OUT_RUNS = 0.1, 15_000, 20
+FEWEST_TO_CALIBRATE = 50  # sentences
+CATCH_UP = (0.4, 3)  # the pace of the last epoch, and how often it sees each held-out sentence
+
+
+@dataclass(frozen=True)
+class Plan:
+    inputs: Inputs
+    templates: tuple[str, ...]
+    epochs: int | None = None
+    dev: Batch | None = None
+    old: Crf | None = None
+    progress: bool = False
 
 
 def default_templates(inputs: Inputs, word_features: bool = True) -> tuple[str, ...]:
+    words = defaults.WORDS if word_features else ()
     columns = [template for index in range(len(inputs.columns)) for template in defaults.for_input(index)]
-    return (*(defaults.WORDS if word_features else ()), *columns, *(defaults.TREE if inputs.structure.is_tree else ()))
+    return (*words, *columns, *(defaults.TREE if inputs.structure.is_tree else ()))
 
 
-def train_crf(data: TrainingData, inputs: Inputs, templates: tuple[str, ...], rng: np.random.Generator) -> Crf:
-    labels = data.labels
-    tally = Tally(data.batch.words, labels.tags, labels.observations(), None)
-    folds = deal_folds(data.batch)
-    training = make_training_set(data, inputs, templates, tally, folds, np.empty(0, np.int64), rng)
+def train_crf(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Crf:
+    """Without a dev set, some sentences are held out until the temperature is known, then learnt too."""
+    labels, old = data.labels, plan.old
+    tally = Tally(data.batch.words, labels.tags, labels.observations(), old.guesser.lexicon if old else None)
+    old_keys = old.weights.keys if old else np.empty(0, np.int64)
+    training = make_training_set(data, plan.inputs, plan.templates, tally, deal_folds(data.batch), old_keys, rng)
     learner = Learner(data, training, rng)
+    if old:
+        learner.resume(old, training.units)
+
     sentences = data.sentences_with(labels.numbers != len(labels.tags))
-    paces = np.linspace(1, LAST_PACE, EPOCHS + 1)
-    for epoch in range(EPOCHS):
-        learner.learn(sentences, paces[epoch], paces[epoch + 1])
-    rows = learner.nodes.rows[:, : len(labels.tags)]
-    weights = FeatureWeights.rounded(training.keys, rows, LEAST_WEIGHT).scaled(learner.nodes.presence)
-    return Crf(inputs, data.scheme, train_guesser(tally.lexicon, rng), templates, weights, learner.tables, 1.0)
+    held_out = _hold_out(data, sentences) if plan.dev is None else sentences[:0]
+    epochs = plan.epochs or min(max(EPOCH_BUDGET // len(labels.numbers), FEWEST_EPOCHS), EPOCHS)
+    paces, rest = np.linspace(1, LAST_PACE, epochs + 1), np.setdiff1d(sentences, held_out)
+    for epoch in track(range(epochs), "training", plan.progress, "epoch"):
+        learner.learn(rest, paces[epoch], paces[epoch + 1])
+
+    temperature = old.temperature if old else 1.0
+    if len(held_out):
+        tokens, layout = data.layout.take(held_out)
+        temperature = fit_temperature(learner.posterior(tokens, layout), labels.mask(tokens))
+        learner.learn(np.concatenate([rest, *[held_out] * CATCH_UP[1]]), CATCH_UP[0], LAST_PACE)
+
+    weights = FeatureWeights.rounded(
+        training.keys, learner.nodes.rows[:, : len(labels.tags)], LEAST_WEIGHT, learner.nodes.presence / training.units
+    )
+    tables, guesser = learner.tables, train_guesser(tally.lexicon, rng, needed=bool(plan.templates))
+    del learner, training
+    model = Crf(plan.inputs, data.scheme, guesser, plan.templates, weights, tables, 1.0)
+    if plan.dev is not None:
+        answers = Labels.of(tag_sequences(plan.dev), labels.tags).mask()
+        temperature = fit_temperature(model.posterior(plan.dev), answers)
+    return replace(model, weights=weights.scaled(1 / temperature), tables=tables / temperature, temperature=temperature)
+
+
+def _hold_out(data: TrainingData, sentences: Array) -> Array:
+    """Runs of sentences from all over the corpus, with every copy of them."""
+    originals = data.batch.originals()[sentences]
+    count = len(np.unique(originals))
+    if count < FEWEST_TO_CALIBRATE:
+        return sentences[:0]
+    share = min(HELD_OUT_SHARE, HELD_OUT_TOKENS / np.count_nonzero(data.labels.numbers != len(data.labels.tags)))
+    ranks = np.unique(originals, return_inverse=True)[1]
+    return sentences[ranks % max(count // HELD_OUT_RUNS, 10) < share * max(count // HELD_OUT_RUNS, 10)]

@@ -7,15 +7,48 @@ from seqbp.models.hmm import counts
 from seqbp.models.hmm.model import Hmm, SoftCounts
 from seqbp.models.lexicon import Tally, renumber
 from seqbp.models.model import TrainingData
+from seqbp._kernels.rows import Array
+from seqbp.models.hmm.baum_welch import reestimate
+from seqbp.models.hmm.expectation import Text
+from seqbp.models.labels import Labels
+from seqbp.models.structure import Structure
+from seqbp.progress import track
+
+GAP_ROUNDS = 3
 
 
-def count_hmm(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm | None = None) -> Hmm:
+def train_hmm(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm | None, progress: bool) -> Hmm:
+    """Count what is certain. Baum-Welch then fills in the sentences that have gaps or candidates."""
+    hmm, labels = _count(data, order, rng, old), data.labels
+    if labels.certain.all():
+        return hmm
+    lexicon, sentences = hmm.guesser.lexicon, data.sentences_with(~labels.certain)
+    numbers = lexicon.find(data.batch.codes, len(data.batch.words)).numbers
+    text = Text(data.layout, numbers, labels, sentences, 1)
+    untagged = np.bincount(numbers[labels.numbers == len(labels.tags)], minlength=len(lexicon.words))
+    rounds = track(range(GAP_ROUNDS), "filling gaps", progress, "iteration")
+    return reestimate(hmm, text, rounds, 1.0, untagged, None)[0]
+
+
+def blank_hmm(words: list[str], labels: Labels, rng: np.random.Generator) -> Hmm:
+    """An order-1 HMM that knows a tag dictionary, which may be empty, and nothing of tag sequences."""
+    guesser = train_guesser(Tally(words, labels.tags, labels.observations(), None).lexicon, rng)
+    bigrams = np.zeros((1, len(labels.tags) + 1, len(labels.tags) + 1))
+    trigrams = counts.NO_TRIGRAMS, np.empty(0), counts.TRIGRAM_SMOOTHING
+    return Hmm(1, Structure(), None, guesser, bigrams, *trigrams, _no_soft_counts(bigrams))
+
+
+def _no_soft_counts(bigrams: Array) -> SoftCounts:
+    return SoftCounts(np.empty(0, np.int64), np.empty(0), np.zeros_like(bigrams))
+
+
+def _count(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm | None) -> Hmm:
     labels, tags = data.labels, len(data.labels.tags)
     tally = Tally(data.batch.words, labels.tags, labels.observations(), old.guesser.lexicon if old else None)
     bigrams = counts.count_bigrams(data.layout, labels.numbers, tags, len(data.structure.type_names))
     trigrams = counts.list_trigrams(data.layout, labels.numbers, tags) if order == 2 else counts.NO_TRIGRAMS
     trigram_counts = np.ones(len(trigrams))
-    soft = SoftCounts(np.empty(0, np.int64), np.empty(0), np.zeros_like(bigrams))
+    soft = _no_soft_counts(bigrams)
     if old:
         places = np.append(renumber(old.tags, labels.tags), tags)
         cells = np.ix_(np.arange(len(old.bigrams)), places, places)

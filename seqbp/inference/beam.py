@@ -1,0 +1,29 @@
+"""Second-order decoding over each word's likely tags alone. It is seqbp's one approximation."""
+
+import numpy as np
+
+from seqbp._kernels.algebras import MAX_SUM
+from seqbp._kernels.edges.shortlist import ShortlistEdges, make_shortlists
+from seqbp._kernels.passes import backtrace_pass
+from seqbp._kernels.rows import Array, Ragged
+from seqbp.inference import engine
+from seqbp.inference.posterior import Posterior
+from seqbp.inference.trigrams import Trigrams
+
+WIDTH = 9.0  # nats below a word's best score
+
+
+def best_by_beam(posterior: Posterior) -> Array:
+    """As `posterior.best()`. A sentence is decoded exactly if its lists are too long to gain, or fail it."""
+    scores, forest, trigrams = posterior.scores, posterior.forest, posterior.transitions
+    if not isinstance(trigrams, Trigrams):
+        return posterior.best()
+    count = len(scores) + len(forest.bounds)
+    lists = Ragged(np.empty(scores.size + len(forest.bounds), np.int16), np.empty(count, np.int64))
+    list_of, best = np.empty(len(scores), np.int64), engine.unsolved(forest)
+    make_shortlists(scores, WIDTH, trigrams.tally_size, forest.bounds, lists, list_of, best)
+    edges = ShortlistEdges(scores, lists, list_of, trigrams.state_of, trigrams.dense)
+    states = np.empty((1, len(scores)), np.int64)
+    backtrace_pass(MAX_SUM, edges, forest, best, states, engine.NO_UNIFORMS)
+    best[best == -np.inf] = np.nan
+    return posterior.finish_best(best, states) if np.isnan(best).any() else states[0]

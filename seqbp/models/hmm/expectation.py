@@ -1,0 +1,80 @@
+"""Baum-Welch's E-step: the expected counts of emissions and transitions in raw or partly tagged text."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from seqbp._kernels.rows import Array
+from seqbp._kernels.words.learning import add_rows
+from seqbp.inference.posterior import Posterior
+from seqbp.inference.transitions import Transitions
+from seqbp.inference.trigrams import Trigrams
+from seqbp.models.hmm.counts import last_tokens
+from seqbp.models.labels import Labels
+from seqbp.models.structure import ROOT, Layout
+from seqbp.parallel import Workers, place, spread
+
+_CHUNK = 2**15  # tokens
+
+
+class Chunk(NamedTuple):
+    sentences: Array
+    layout: Layout
+    words: Array  # the distinct ones
+    which: Array  # token -> its place among those
+    labels: Labels | None
+
+
+class Counts(NamedTuple):
+    log_likelihood: float
+    emissions: Array  # (word, tag)
+    bigrams: Array  # (type, K + 1, K + 1)
+
+
+class Text:
+    """Sentences cut into fixed chunks, so that the sums do not depend on the number of workers."""
+
+    def __init__(self, layout: Layout, words: Array, labels: Labels, sentences: Array, workers: Workers) -> None:
+        ends = np.cumsum(np.diff(layout.bounds)[sentences])
+        chunks = []
+        for part in np.split(sentences, np.flatnonzero(np.diff(ends // _CHUNK)) + 1):
+            tokens, own = layout.take(part)
+            numbers = labels.numbers[tokens]
+            known = None if np.all(numbers == len(labels.tags)) else Labels(labels.tags, numbers, labels.masks)
+            chunks.append(Chunk(part, own, *np.unique(words[tokens], return_inverse=True), known))
+        self.tokens, self._workers = int(ends[-1]), workers
+        self._words, self._chunks = [chunk.words for chunk in chunks], place(chunks, workers)
+
+    def expect(self, emissions: Array, transitions: Transitions) -> Counts:
+        """`emissions` is ln P(word | tag), as (word, tag)."""
+        tags = emissions.shape[1]
+        total, by_word, bigrams = 0.0, np.zeros_like(emissions), np.zeros((transitions.type_count, tags + 1, tags + 1))
+        for words, counts in zip(self._words, spread(_expect, (emissions, transitions), self._chunks, self._workers)):
+            total += counts.log_likelihood
+            by_word[words] += counts.emissions
+            bigrams += counts.bigrams
+        return Counts(total, by_word, bigrams)
+
+
+def _expect(model: tuple[Array, Transitions], chunk: Chunk) -> Counts:
+    (emissions, transitions), layout = model, chunk.layout
+    scores = emissions.take(chunk.words[chunk.which], axis=0)
+    posterior = Posterior(
+        scores, layout.forest(), transitions, layout.types, lambda index: f"sentence {chunk.sentences[index] + 1}"
+    )
+    if chunk.labels:
+        posterior = posterior.masked(chunk.labels.mask())
+    log_z, marginals, tallies = posterior.tally(layout.edge_types(), transitions.type_count)
+
+    tags = scores.shape[1]
+    by_word, bigrams = np.zeros((len(chunk.words), tags)), np.zeros((len(tallies), tags + 1, tags + 1))
+    add_rows(marginals, chunk.which, by_word)
+    steps = transitions.bigram_uses if isinstance(transitions, Trigrams) else transitions.pair_marginals
+    bigrams[:, :-1, :-1] = steps(tallies)
+    if len(layout.heads):  # every root is drawn from the start's row
+        bigrams[ROOT] = 0.0
+        bigrams[ROOT, -1, :-1] = marginals[layout.heads < 0].sum(axis=0)
+    else:
+        bigrams[0, -1, :-1] = marginals[layout.bounds[:-1]].sum(axis=0)
+        bigrams[0, :-1, -1] = marginals[last_tokens(layout)].sum(axis=0)
+    return Counts(float(log_z.sum()), by_word, bigrams)

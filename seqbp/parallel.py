@@ -1,0 +1,56 @@
+"""Spreading work over threads, or over a Dask cluster. Results keep their order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from seqbp.errors import SeqbpError
+
+Result = TypeVar("Result")
+Workers = Any  # a number of threads, -1 for every core, or a dask.distributed.Client
+
+
+def is_cluster(workers: Workers) -> bool:
+    return hasattr(workers, "scatter")  # by its methods, so that Dask need not be imported
+
+
+def worker_count(workers: Workers) -> int:
+    if is_cluster(workers):
+        return max(sum(workers.nthreads().values()), 1)
+    if not isinstance(workers, int) or (workers < 1 and workers != -1):
+        raise SeqbpError(f"workers must be a number from 1, -1 for every core, or a Dask client, not {workers!r}")
+    return workers if workers > 0 else os.cpu_count() or 1
+
+
+def place(items: list[Any], workers: Workers) -> list[Any]:
+    """Items that `spread` will be given many times. A cluster gets them once, and keeps them."""
+    return workers.scatter(items, hash=False) if is_cluster(workers) and items else items
+
+
+def spread(work: Callable[[Any, Any], Result], shared: Any, items: Iterable[Any], workers: Workers) -> Iterator[Result]:
+    """work(shared, item) for each item, lazily. A cluster gets `shared` once for each worker."""
+    count = worker_count(workers)
+    if is_cluster(workers):
+        (sent,) = workers.scatter([shared], broadcast=True, hash=False)
+        return in_order((workers.submit(work, sent, item, pure=False) for item in items), 2 * count)
+    if count == 1:
+        return (work(shared, item) for item in items)
+    return _in_threads(work, shared, items, count)
+
+
+def _in_threads(work: Callable[[Any, Any], Result], shared: Any, items: Iterable[Any], count: int) -> Iterator[Result]:
+    with ThreadPoolExecutor(count) as pool:
+        yield from in_order((pool.submit(work, shared, item) for item in items), 2 * count)
+
+
+def in_order(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
+    """The futures' results, with no more than `ahead` waiting, so that a stream stays in constant memory."""
+    waiting: deque[Any] = deque()
+    for future in futures:
+        waiting.append(future)
+        if len(waiting) > ahead:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()

@@ -1,0 +1,1 @@
+"""Taggers: training them, asking them, saving and loading them."""

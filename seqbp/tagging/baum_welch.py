@@ -1,0 +1,96 @@
+"""`seqbp.baum_welch`: learning an HMM from raw text."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from seqbp.corpus.objects import as_label
+from seqbp.errors import SeqbpError
+from seqbp.inference.checks import as_count, as_fraction, random_generator
+from seqbp.models.batch import Batch
+from seqbp.models.hmm import baum_welch as em
+from seqbp.models.hmm.expectation import Text
+from seqbp.models.hmm.model import Hmm
+from seqbp.models.hmm.tables import TableHmm
+from seqbp.models.hmm.training import blank_hmm
+from seqbp.models.labels import MAX_TAGS, Labels, find_tags
+from seqbp.parallel import Workers
+from seqbp.progress import track
+from seqbp.tagging.chunks import chunks
+from seqbp.tagging.constraints import Rules
+from seqbp.tagging.tagger import Tagger
+
+ROUNDS_FROM_SCRATCH = 30
+ROUNDS_FROM_TAGGER = 3
+ANCHOR = 1.0
+
+
+def baum_welch(
+    sentences: Iterable[Any],
+    base: Tagger | None = None,
+    *,
+    states: int | None = None,
+    dictionary: Mapping[str, Any] | None = None,
+    iterations: int | None = None,
+    weight: float | None = None,
+    seed: int = 0,
+    workers: Workers = 1,
+    progress: bool = False,
+) -> Tagger:
+    """Learn an HMM from untagged sentences. `about["objective"]` of the result lists each iteration's.
+
+    base        an HMM to continue from: a trained one, whose counts stay as a prior, or one from tables
+    dictionary  {word: its possible tags}; alone, it also gives the tag set of a new order-1 HMM
+    states      alone, the number of nameless tags of a new order-1 HMM
+    weight      what a raw token counts for beside a tagged one. By default the raw text as a whole
+                counts for no more than the tagged text did, as plain EM often does harm
+    """
+    if (states is None) == (base is None and dictionary is None):
+        raise SeqbpError("give baum_welch either a number of states, or a base tagger, a dictionary or both")
+    (chunk,) = chunks(sentences, whole=True)
+    batch, rng = Batch(chunk.sentences), random_generator(seed)
+    if not batch.words:
+        raise SeqbpError("the text is empty: it has no words")
+    start = _from_scratch(states, dictionary, batch, rng) if base is None else base
+    model = getattr(start, "model", None)
+    if not isinstance(model, Hmm | TableHmm):
+        raise SeqbpError(f"Baum-Welch continues from an HMM, and {base!r} is not one")
+    trained = base is not None and isinstance(model, Hmm)
+    count = (ROUNDS_FROM_TAGGER if trained else ROUNDS_FROM_SCRATCH) if iterations is None else iterations
+    rounds = track(range(as_count(count, "iterations", 1)), "Baum-Welch", progress, "iteration")
+
+    layout = model.structure.layout(batch)
+    layout.forest(batch.describe_token)  # refuses cycles
+    labels = start.rules.adding(dictionary, ()).labels(batch)
+    filled = np.flatnonzero(np.diff(batch.bounds))
+    result: Hmm | TableHmm
+    if isinstance(model, TableHmm):
+        if weight is not None:
+            raise SeqbpError("an HMM from tables has no prior for a weight to be measured against")
+        result, history = em.reestimate_tables(model, Text(layout, model.numbers(batch), labels, filled, workers), rounds)
+    else:
+        tagged = float(model.guesser.lexicon.counts.sum())
+        default = min(1.0, RATIO * tagged / len(batch.words)) if trained and tagged else 1.0
+        share = as_fraction(default if weight is None else weight, "weight")
+        model, numbers = em.with_words(model, batch.words)
+        anchors = np.bincount(numbers, minlength=len(model.guesser.lexicon.words)) * (ANCHOR * share if tagged else 0)
+        text = Text(layout, numbers, labels, filled, workers)
+        result, history = em.reestimate(model, text, rounds, share, anchors, None if states is None else rng)
+    return replace(start, model=result, _about=start.about | {"objective": history})
+RATIO = 1.0
+
+
+def _from_scratch(states: int | None, dictionary: Any, batch: Batch, rng: np.random.Generator) -> Tagger:
+    if states is not None:
+        count = as_count(states, "states", 1, MAX_TAGS)
+        tags, entries = tuple(f"{state:0{len(str(count - 1))}}" for state in range(count)), {}
+    else:
+        if not isinstance(dictionary, Mapping) or not all(isinstance(word, str) for word in dictionary):
+            raise SeqbpError("a dictionary is a mapping from each word to a tag or a set of tags")
+        entries = {word: as_label(label) for word, label in dictionary.items()}
+        tags = tuple(sorted(find_tags([list(entries.values())])))
+    words = list(entries) or batch.words[:1]
+    model = blank_hmm(words, Labels.of([[entries.get(word) for word in words]], tags), rng)
+    return Tagger(model, Rules(tags), None, {"sentences": len(batch), "tokens": len(batch.words)})

@@ -1,0 +1,124 @@
+"""What a user knows about the tags. A constrained posterior is the true conditional distribution."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from seqbp._kernels.hashing import KeyTable
+from seqbp._kernels.rows import Array
+from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
+from seqbp.inference.posterior import Posterior
+from seqbp.models.batch import Batch
+from seqbp.models.keys import keys_of, look_up
+from seqbp.models.labels import Labels
+
+# For one sentence: {position: a tag or a set of tags}, or a list with None where anything goes.
+Allowed = Mapping[int, Any] | Sequence[Any] | None
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Constraints on every sentence, in a form that a model file can hold."""
+
+    tags: tuple[str, ...]
+    lexicon: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    forbidden: tuple[tuple[str | None, str | None], ...] = ()
+
+    def adding(self, lexicon: Mapping[str, Any] | None, forbidden: Iterable[Any]) -> "Rules":
+        if not isinstance(lexicon or {}, Mapping) or not all(isinstance(word, str) for word in lexicon or {}):
+            raise SeqbpError("a lexicon is a mapping from each word to a tag or a set of tags")
+        entries = dict(self.lexicon)
+        for word, label in (lexicon or {}).items():
+            entries[word] = tuple(sorted(tag_set(label, self.tags, f"the lexicon's entry for {word!r}")))
+        pairs = [self._pair(pair) for pair in forbidden]
+        return Rules(self.tags, tuple(entries.items()), tuple(dict.fromkeys([*self.forbidden, *pairs])))
+
+    def _pair(self, pair: Any) -> tuple[str | None, str | None]:
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise SeqbpError(f"forbidden is a list of (previous, next) pairs of tags, and {pair!r} is not one")
+        for tag in pair:
+            if tag is not None and tag not in self.tags:
+                raise unknown_name("tag", tag, self.tags)
+        return pair[0], pair[1]
+
+    @cached_property
+    def steps(self) -> Array:
+        """The (K + 1, K + 1) mask of the steps that are not forbidden."""
+        steps, places = np.ones((len(self.tags) + 1,) * 2, bool), [*self.tags, None]
+        for previous, following in self.forbidden:
+            steps[places.index(previous), places.index(following)] = False
+        return steps
+
+    @cached_property
+    def _entries(self) -> tuple[KeyTable, Labels]:
+        """The words, and a label for each, with a last one for all other words."""
+        index = KeyTable()
+        numbers = index.number(keys_of([word for word, _ in self.lexicon]))
+        labels = [frozenset[str]()] * index.count
+        for number, (_, tags) in zip(numbers.tolist(), self.lexicon):  # two spellings can be one word in NFC
+            labels[number] = labels[number].union(tags)
+        return index, Labels.of([labels, [None]], self.tags)
+
+    def labels(self, batch: Batch) -> Labels:
+        """What the lexicon allows for each token."""
+        index, labels = self._entries
+        numbers = look_up(batch.codes, len(batch.words), index.table, index.count).numbers
+        return Labels(self.tags, labels.numbers.take(numbers, mode="clip"), labels.masks)
+
+    def mask(self, batch: Batch, allowed: Sequence[Allowed] | None) -> Array | None:
+        """The (N, K) mask of the tags that the lexicon and `allowed` leave, or None if they leave all."""
+        mask = None if allowed is None else position_mask(batch, allowed, self.tags)
+        if self.lexicon:
+            mask = self.labels(batch).mask() if mask is None else mask & self.labels(batch).mask()
+        return mask
+
+
+def tag_set(label: Any, tags: Sequence[str], where: str) -> frozenset[str]:
+    listed = list(label) if isinstance(label, Iterable) and not isinstance(label, str) else [label]
+    for tag in listed:
+        if tag not in tags:
+            raise SeqbpError(f"{where}: {unknown_name('tag', tag, tags)}")
+    if not listed:
+        raise ImpossibleError(f"{where}: no tag is allowed")
+    return frozenset(listed)
+
+
+def position_mask(batch: Batch, allowed: Sequence[Allowed], tags: tuple[str, ...]) -> Array:
+    flat: list[Any] = [None] * len(batch.words)
+    for index, (start, stop, given) in enumerate(zip(batch.ends, batch.ends[1:], allowed)):
+        if isinstance(given, Mapping):
+            for position, label in given.items():
+                if not isinstance(position, int | np.integer) or not 0 <= position < stop - start:
+                    raise SeqbpError(
+                        f"{batch.describe(index)} has no position {position!r}: its {stop - start} words count from 0"
+                    )
+                flat[start + position] = label
+        elif isinstance(given, Sequence | np.ndarray) and not isinstance(given, str) and len(given) == stop - start:
+            flat[start:stop] = given
+        elif given is not None:
+            raise SeqbpError(f"{batch.describe(index)}: expected {{position: tags}}, or an entry for each word")
+    try:
+        distinct = set(flat)
+    except TypeError:  # sets and lists of tags
+        flat = [frozenset(map(str, label)) if isinstance(label, Iterable) and not isinstance(label, str) else label for label in flat]
+        distinct = set(flat)
+    for label in distinct.difference(tags, [None]):
+        if not (isinstance(label, frozenset | tuple) and label and set(label) <= set(tags)):
+            tag_set(label, tags, batch.describe_token(flat.index(label)))
+    return Labels.of([flat], tags).mask()
+
+
+def name_the_contradiction(posterior: Posterior, batch: Batch, mask: Array) -> ImpossibleError | None:
+    """An error for the first token whose constraint leaves nothing possible, given those before it."""
+
+    def fails(count: int) -> bool:
+        return not posterior.masked(mask | (np.arange(len(mask)) >= count)[:, None]).possible().all()
+
+    count = bisect_left(range(len(mask) + 1), True, key=fails)
+    if not 0 < count <= len(mask):
+        return None
+    return ImpossibleError(f"{batch.describe_token(count - 1)}: the constraints leave no possible tag")

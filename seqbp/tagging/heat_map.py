@@ -1,0 +1,32 @@
+"""A posterior as a word-by-tag heat map, for notebooks."""
+
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+
+from seqbp._kernels.rows import Array
+
+_SHOWN = 0.005  # a tag that no word gives this much probability gets no column
+_MAX_WORDS = 200
+
+
+def heat_map(words: Sequence[str], tags: Sequence[str], marginals: Array) -> str:
+    marginals = marginals[:_MAX_WORDS]
+    columns = np.flatnonzero(marginals.max(axis=0, initial=0.0) >= _SHOWN)
+    head = "".join(f'<th style="text-align:center;padding:4px 8px">{escape(tags[tag])}</th>' for tag in columns)
+    rows = [
+        f'<tr><th style="text-align:right;padding:4px 8px">{escape(word)}</th>{"".join(map(_cell, row))}</tr>'
+        for word, row in zip(words, marginals[:, columns].tolist())
+    ]
+    if len(words) > _MAX_WORDS:
+        rows.append(f"<tr><th>and {len(words) - _MAX_WORDS:,} more</th></tr>")
+    # The classes keep a notebook from typesetting a word that has dollar signs.
+    table = '<table class="tex2jax_ignore mathjax_ignore" style="border-collapse:collapse">'
+    return f"{table}<tr><th></th>{head}</tr>{''.join(rows)}</table>"
+
+
+def _cell(probability: float) -> str:
+    colour = "white" if probability > 0.6 else "inherit"
+    style = f"background:rgba(23,92,170,{probability:.3f});color:{colour};text-align:center;padding:4px 8px"
+    return f'<td style="{style}">{f"{probability:.2f}" if probability >= _SHOWN else ""}</td>'

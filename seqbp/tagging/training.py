@@ -1,0 +1,125 @@
+"""`seqbp.train`: from a tagged corpus to a tagger."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from seqbp.corpus.reading import as_corpus
+from seqbp.errors import SeqbpError, unknown_name
+from seqbp.inference.checks import as_count, random_generator
+from seqbp.models.batch import Batch
+from seqbp.models.crf.inputs import Inputs
+from seqbp.models.crf.model import Crf
+from seqbp.models.crf.training import Plan, default_templates, train_crf
+from seqbp.models.hmm.model import Hmm
+from seqbp.models.hmm.training import train_hmm
+from seqbp.models.labels import find_tags, tag_sequences
+from seqbp.models.model import Model, TrainingData
+from seqbp.tagging.constraints import Rules
+from seqbp.tagging.tagger import Tagger
+
+KINDS = ("crf", "hmm", "tree", "hmt")
+_KINDS_TAKING = {
+    "order": ("hmm",),
+    "dev": ("crf", "tree"),
+    "inputs": ("crf", "tree"),
+    "word_features": ("crf", "tree"),
+    "epochs": ("crf", "tree"),
+    "spans": ("crf", "hmm"),
+    "relations": ("tree", "hmt"),
+}
+_SET_BY_BASE = ("order", "inputs", "word_features", "spans", "relations")
+
+
+def train(
+    corpus: Any,
+    kind: str | None = None,
+    *,
+    order: int | None = None,
+    dev: Any = None,
+    inputs: Sequence[str | int] | None = None,
+    word_features: bool | None = None,
+    epochs: int | None = None,
+    spans: str | None = None,
+    relations: bool | None = None,
+    base: Tagger | None = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> Tagger:
+    """Train on sentences of (word, tag) pairs, a `Corpus`, a file or "nltk:NAME".
+
+    A tag may be None or a set of candidates. An option that the kind has no use for is refused.
+
+    kind           "crf" (the default), "hmm", "tree" (a CRF over dependency trees) or "hmt" (its generative twin)
+    order          of an HMM: 2 (the default) or 1
+    dev            a corpus to calibrate on; without one, part of the training data is held out for a while
+    inputs         columns to read besides the words, such as ["pos"] for chunking
+    word_features  False leaves only the `inputs` and the sentences' own `features`
+    epochs         passes over the corpus; by default 8, or as few as 4 for a large one
+    spans          "auto" (the default), "none", "bio", "iob1" or "bioes"
+    relations      False makes a tree tagger that needs only the heads
+    base           a tagger to continue from, which stays as it is; the corpus may bring new tags
+    """
+    kind = ("crf" if base is None else getattr(base, "kind", "")) if kind is None else kind
+    _check_options(kind, base, {name: value for name, value in locals().items() if name in _KINDS_TAKING})
+    corpus, rng, old = as_corpus(corpus), random_generator(seed), base.model if base else None
+    data = TrainingData.of(corpus, kind in ("tree", "hmt"), relations is not False, spans or "auto", old)
+    model: Model
+    if kind in ("hmm", "hmt"):
+        default_order = old.order if isinstance(old, Hmm) else 1 if kind == "hmt" else 2
+        order = as_count(default_order if order is None else order, "order", 1, 2)
+        model = train_hmm(data, order, rng, old if isinstance(old, Hmm) else None, progress)
+    else:
+        plan = _continue(data, old) if isinstance(old, Crf) else _plan(data, inputs, word_features is not False)
+        epochs = None if epochs is None else as_count(epochs, "epochs", 1)
+        model = train_crf(data, replace(plan, epochs=epochs, dev=_dev(dev, plan, data), progress=progress), rng)
+
+    about = base.about if base else {}
+    counts = {"sentences": len(corpus), "tokens": len(data.batch.words), "repaired": data.repaired}
+    about |= {name: about.get(name, 0) + count for name, count in counts.items()}
+    rules = replace(base.rules, tags=model.tags) if base else Rules(model.tags)
+    return Tagger(model, rules, corpus.column or (base.column if base else None), about)
+
+
+def _check_options(kind: str, base: Tagger | None, options: dict[str, Any]) -> None:
+    if base is not None and not (isinstance(base, Tagger) and base.kind == kind and kind in KINDS):
+        raise SeqbpError(f"base must be a trained tagger{f' of kind {kind}' if kind in KINDS else ''}, not {base!r}")
+    if kind not in KINDS:
+        raise unknown_name("kind", kind, KINDS)
+    for name in (name for name, value in options.items() if value is not None):
+        if kind not in _KINDS_TAKING[name]:
+            raise SeqbpError(f"{name} applies to the kind {' or '.join(_KINDS_TAKING[name])}, not to {kind}")
+        if base is not None and name in _SET_BY_BASE:
+            raise SeqbpError(f"{name} is set by the tagger that training continues from")
+
+
+def _plan(data: TrainingData, columns: Any, word_features: bool) -> Plan:
+    names = [columns] if isinstance(columns, str | int) else columns or ()
+    has_features = any(sentence.features is not None for sentence in data.batch.sentences)
+    inputs = Inputs(data.structure, tuple(dict.fromkeys(map(str, names))), has_features)
+    if not (word_features or inputs.columns or has_features):
+        raise SeqbpError("word_features=False leaves nothing to learn from: give inputs, or sentences with features")
+    return Plan(inputs, default_templates(inputs, word_features))
+
+
+def _continue(data: TrainingData, old: Crf) -> Plan:
+    return Plan(replace(old.inputs, structure=data.structure), old.templates, old=old)
+
+
+def _dev(dev: Any, plan: Plan, data: TrainingData) -> Batch | None:
+    """The dev set, checked before the work starts."""
+    if dev is None:
+        return None
+    try:
+        batch = Batch(as_corpus(dev))
+        if find_tags(tag_sequences(batch)).isdisjoint(data.labels.tags):
+            raise SeqbpError("it has none of the training corpus's tags; is it read from the same column?")
+        layout = data.structure.layout(batch)
+        layout.forest(batch.describe_token)
+        plan.inputs.fill(batch, layout, np.empty((len(batch.words), len(plan.inputs.attributes)), np.int64))
+        plan.inputs.features(batch)
+    except SeqbpError as error:
+        raise type(error)(f"the dev set: {error}") from None
+    return batch
