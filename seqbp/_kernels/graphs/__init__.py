@@ -1,0 +1,1 @@
+"""Kernels for factor graphs: building junction trees, projecting tables, and the approximate methods."""
