@@ -1,0 +1,162 @@
+"""Approximate inference: loopy belief propagation, mean field and Gibbs sampling."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from seqbp._kernels.graphs.factors import FREE
+from seqbp._kernels.graphs.gibbs import Walk, sweep
+from seqbp._kernels.graphs.mean_field import ascend
+from seqbp._kernels.graphs.propagation import Rule
+from seqbp._kernels.rows import Array
+from seqbp.errors import SeqbpError
+from seqbp.graphs.marginals import Marginals
+from seqbp.graphs.model import Model, Problem
+from seqbp.graphs.propagation import Propagation
+from seqbp.graphs.variables import Name
+from seqbp.inference.checks import as_count, random_generator
+
+_UNIFORMS_AT_ONCE = 2**16
+_MENDING_SWEEPS = 1000
+
+
+class Stop(NamedTuple):
+    most: int
+    tolerance: float
+
+
+_START_SEARCH = Stop(20, 1e-3)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Beliefs(Marginals):
+    """An approximate result. `change` is what was compared with the tolerance to give `converged`."""
+
+    method: str
+    converged: bool
+    iterations: int
+    change: float
+    _problem: Problem
+    _marginals: Array
+    _log_z: float | None
+    _best: Callable[[], Array]
+
+    def __repr__(self) -> str:
+        outcome = "converged" if self.converged else f"did not converge (last change {self.change:.2g})"
+        return f"<Beliefs: {self.method} {outcome} after {self.iterations} iterations>"
+
+    @property
+    def has_log_partition(self) -> bool:
+        return self._log_z is not None
+
+    def log_partition(self) -> float:
+        """The Bethe estimate of ln Z from loopy sum-product, or a lower bound on it from mean field."""
+        if self._log_z is None:
+            raise SeqbpError(f"{self.method} gives no estimate of ln Z; use exact, loopy or mean_field")
+        return self._log_z
+
+    def best(self) -> dict[Name, Name]:
+        """A probable completion, evidence included. It is never an impossible one."""
+        return self._model().variables.assignment(self._best().tolist())
+
+    def _model(self) -> Model:
+        return self._problem.model
+
+    def _all_marginals(self) -> Array:
+        return self._marginals
+
+
+def stopping_rule(max_iterations: int, tolerance: float) -> Stop:
+    return Stop(as_count(max_iterations, "max_iterations", 1, 2**62), _as_fraction(tolerance, "tolerance"))
+
+
+def loopy(problem: Problem, maximise: bool, schedule: str, damping: float, stop: Stop) -> Beliefs:
+    rule, run = Rule(bool(maximise), _as_fraction(damping, "damping")), Propagation(problem)
+    iterations, change = run.repeat(run.schedule(schedule), rule, *stop)
+    marginals, log_z = run.finish(rule)
+    best = partial(_max_sum_completion, problem, schedule, rule.damping, stop)
+    method, estimate = ("loopy max-sum", None) if maximise else ("loopy sum-product", log_z)
+    return Beliefs(method, change <= stop.tolerance, iterations, change, problem, marginals, estimate, best)
+
+
+def mean_field(problem: Problem, stop: Stop) -> Beliefs:
+    """It starts uniform, or on one assignment if zeros in the tables would make that bound -inf."""
+    model, factors = problem.model, problem.model.factors
+    if np.any(factors.scores == -np.inf):
+        q = np.zeros(factors.state_starts[-1])
+        q[factors.state_starts[:-1] + _possible_start(problem)] = 1.0
+    else:
+        q = np.exp(problem.log_priors()) / np.repeat(
+            np.where(problem.observed == FREE, factors.sizes, 1), factors.sizes
+        )
+    space = np.empty(model.wiring.table_sizes.max(initial=1))
+    iterations, change, expected = ascend(factors, model.wiring, problem.observed, q, space, *stop)
+    bound = float(expected + factors.log_scales.sum() - q[q > 0] @ np.log(q[q > 0]))
+    best = partial(_modes, problem, q)
+    return Beliefs("mean field", change <= stop.tolerance, iterations, change, problem, q, bound, best)
+
+
+def gibbs(problem: Problem, burn_in: int, seed: int | None, stop: Stop) -> Beliefs:
+    """Marginals average each draw's conditional distribution, which varies less than the draws do."""
+    random, walk = random_generator(seed), _start_walk(problem, _possible_start(problem))
+    counts = stop.most // 2, stop.most - stop.most // 2
+    _, early, late = (_walk_on(problem, walk, sweeps, random) for sweeps in (burn_in, *counts))
+    change = float(np.abs(early / counts[0] - late / counts[1]).max(initial=0.0))
+    marginals, best = (early + late) / stop.most, walk.best_states.copy
+    return Beliefs(
+        "Gibbs sampling", change <= stop.tolerance, stop.most, change, problem, marginals, None, best
+    )
+
+
+def _max_sum_completion(problem: Problem, schedule: str, damping: float, stop: Stop) -> Array:
+    rule, run = Rule(maximise=True, damping=damping), Propagation(problem)
+    run.repeat(run.schedule(schedule), rule, *stop)
+    run.finish(rule)
+    return _mended(problem, run.decode())
+
+
+def _possible_start(problem: Problem) -> Array:
+    return _max_sum_completion(problem, "sequential", 0.0, _START_SEARCH)
+
+
+def _modes(problem: Problem, marginals: Array) -> Array:
+    return _mended(problem, np.array([marginals[part].argmax() for part in problem.model.slices], np.int64))
+
+
+def _mended(problem: Problem, states: Array) -> Array:
+    """`states` if they are possible; otherwise possible ones, found by Gibbs sweeps that avoid zeros."""
+    if problem.model.log_score(states) > -np.inf:
+        return states
+    walk, random = _start_walk(problem, states), random_generator(0)
+    for _ in range(_MENDING_SWEEPS // 10):
+        _walk_on(problem, walk, 10, random)
+        if walk.best_score[0] > -np.inf:
+            return walk.best_states
+    raise SeqbpError("found no assignment with positive probability; exact can tell whether there is one")
+
+
+def _start_walk(problem: Problem, states: Array) -> Walk:
+    entries = problem.model.entries(states)
+    return Walk(
+        states.copy(), entries, states.copy(), problem.model.factors.scores[entries].sum(keepdims=True)
+    )
+
+
+def _walk_on(problem: Problem, walk: Walk, sweeps: int, random: np.random.Generator) -> Array:
+    """The sum, over some more sweeps, of each variable's conditional distributions."""
+    model, variables = problem.model, len(problem.observed)
+    sums, batch = np.zeros(model.factors.state_starts[-1]), _UNIFORMS_AT_ONCE // (variables + 1) + 1
+    for done in range(0, sweeps, batch):
+        uniforms = random.random((min(batch, sweeps - done), variables))
+        sweep(model.factors, model.wiring, problem.observed, walk, uniforms, sums)
+    return sums
+
+
+def _as_fraction(value: float, name: str) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) < 1:
+        raise SeqbpError(f"{name} must be at least 0 and below 1, not {value!r}")
+    return float(value)

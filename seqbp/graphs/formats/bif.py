@@ -1,0 +1,170 @@
+"""Reading the Bayesian Interchange Format, as bnlearn, aGrUM and JavaBayes write it."""
+
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from seqbp._kernels.rows import Array
+from seqbp.errors import unknown_name
+from seqbp.graphs.formats.tokens import Tokens
+from seqbp.graphs.graph import FactorGraph
+from seqbp.graphs.network import BayesianNetwork
+from seqbp.graphs.tables import check_axes
+
+ROW_TOLERANCE = 2e-3  # files round their probabilities: 0.333 0.333 0.333
+MARKS = frozenset('{}()[];|"')
+WORD = r'(?:[^\s{}()\[\];|,"/]|/(?![/*]))++'
+_TOKEN = re.compile(rf'//.*|/\*(?s:.*?)\*/|("[^"\n]*"|{WORD}|/\*(?s:.*)|[^\s,])')  # commas are optional
+
+
+def parse(text: str, source: str) -> FactorGraph:
+    return _Reader(Tokens(text, source, _TOKEN)).read()
+
+
+class _Reader:
+    def __init__(self, tokens: Tokens) -> None:
+        self.tokens, self.network = tokens, BayesianNetwork(ROW_TOLERANCE)
+        self.positions: dict[str, int] = {}  # variable -> its table in the text, or else its declaration
+        self.untabled: dict[str, None] = {}
+
+    def read(self) -> FactorGraph:
+        tokens, wanted = self.tokens, "'network', 'variable' or 'probability'"
+        blocks = {"network": self._header, "variable": self._variable, "probability": self._probability}
+        while True:
+            keyword = tokens.take(wanted)
+            if keyword.lower() not in blocks:
+                raise tokens.unexpected(keyword, wanted)
+            blocks[keyword.lower()]()
+            if not tokens.peek():
+                break
+        culprits = [*self.untabled, *self.network.cycle()]
+        with tokens.located(self.positions[culprits[0]] if culprits else None):
+            return self.network.to_factor_graph()
+
+    def _header(self) -> None:
+        self._names("the network's name", "{")
+        for keyword in self._statements():
+            raise self.tokens.unexpected(keyword, "'property' or '}'")
+
+    def _variable(self) -> None:
+        tokens, name = self.tokens, self._name("a variable's name")
+        self.positions[name], self.untabled[name], states = tokens.position, None, None
+        tokens.expect("{")
+        for keyword in self._statements():
+            if keyword.lower() != "type" or states is not None:
+                raise tokens.unexpected(keyword, "one 'type', or 'property'")
+            states = self._states(name)
+        with tokens.located(self.positions[name]):
+            self.network.add_variable(name, states or [])
+
+    def _states(self, name: str) -> list[str]:
+        tokens = self.tokens
+        tokens.expect("discrete")
+        tokens.expect("[")
+        count = tokens.count("the number of states")
+        tokens.declare(count)
+        tokens.expect("]")
+        tokens.expect("{")
+        states = self._names("a state", "}")
+        if len(states) != count:
+            raise tokens.error(f"{name!r} declares {count} states but lists {len(states)}")
+        tokens.expect(";")
+        return states
+
+    def _probability(self) -> None:
+        tokens = self.tokens
+        tokens.expect("(")
+        child, position = self._name("a variable"), tokens.position
+        tokens.skip("|")
+        parents = self._names("a parent", ")")
+        with tokens.located():
+            check_axes(len(parents) + 1, f"the table of {child!r}")
+            states = [
+                {state: at for at, state in enumerate(self.network.states(name))}
+                for name in (*parents, child)
+            ]
+        tokens.declare(math.prod(map(len, states)))
+        tokens.expect("{")
+        table = self._table(child, states)
+        with tokens.located(position):
+            self.network.add_table(child, parents, table)
+        self.positions[child] = position
+        del self.untabled[child]
+
+    def _table(self, child: str, states: list[dict[str, int]]) -> Array:
+        """NaN marks the rows that are yet to be given."""
+        tokens, shape = self.tokens, tuple(map(len, states))
+        table, default = np.full(shape, np.nan), None
+        for keyword in self._statements():
+            if keyword == "(":
+                at = self._row_label(states[:-1])
+                if not math.isnan(table[at][0]):
+                    raise tokens.error(f"this row of {child!r} is given twice")
+                table[at] = self._weights(child, shape[-1])
+            elif keyword.lower() == "table" and np.isnan(table).all():  # here the child changes slowest
+                table[...] = np.reshape(self._weights(child, table.size), (shape[-1], -1)).T.reshape(shape)
+            elif keyword.lower() == "default" and default is None:
+                default = self._weights(child, shape[-1])
+            else:
+                raise tokens.unexpected(keyword, "a row, one 'table' or one 'default'")
+        missing = np.isnan(table[..., 0])
+        if default is not None:
+            table[missing] = default
+        elif missing.any():
+            label = [
+                list(names)[at]
+                for names, at in zip(states, np.unravel_index(missing.argmax(), missing.shape))
+            ]
+            raise tokens.error(f"the table of {child!r} has no row ({', '.join(label)})")
+        return table
+
+    def _row_label(self, states: list[dict[str, int]]) -> tuple[int, ...]:
+        label = self._names("a parent's state", ")")
+        if len(label) != len(states):
+            raise self.tokens.error(f"the row names {len(label)} states, but there are {len(states)} parents")
+        for state, known in zip(label, states):
+            if state not in known:
+                raise self.tokens.error(str(unknown_name("state", state, known)))
+        return tuple(known[state] for state, known in zip(label, states))
+
+    def _weights(self, child: str, count: int) -> list[float]:
+        weights: list[float] = []
+        while not self.tokens.skip(";"):
+            if len(weights) == count and self.tokens.peek() in MARKS:
+                raise self.tokens.error("expected ';' after the probabilities")
+            weights.append(self.tokens.weight())
+        if len(weights) != count:
+            raise self.tokens.error(f"{child!r} needs {count} probabilities here, not {len(weights)}")
+        return weights
+
+    def _statements(self) -> Iterator[str]:
+        """The first token of each statement up to the closing brace, apart from properties."""
+        while (keyword := self.tokens.take("'}'")) != "}":
+            if keyword.lower() == "property":
+                self._property()
+            else:
+                yield keyword
+
+    def _property(self) -> None:
+        """Properties are remarks, except the one that makes a table's rows mean something else."""
+        words = []
+        while (word := self.tokens.take("';'")) != ";":
+            words.append(word.lower())
+        if words[:2] == ["function", "max"]:
+            raise self.tokens.error(
+                "noisy-max tables ('property function max') are not supported; write out the full table"
+            )
+
+    def _names(self, wanted: str, end: str) -> list[str]:
+        names = []
+        while not self.tokens.skip(end):
+            names.append(self._name(f"{wanted} or {end!r}"))
+        return names
+
+    def _name(self, wanted: str) -> str:
+        token = self.tokens.take(wanted)
+        if token in MARKS or token.startswith("/*"):
+            raise self.tokens.unexpected(token, wanted)
+        return token.strip('"')

@@ -1,0 +1,78 @@
+"""Files by name: the extension chooses the format."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from seqbp.errors import SeqbpError, TooLargeError
+from seqbp.files import FilePath, atomic_write
+from seqbp.graphs.formats import bif, bif_writer, uai
+from seqbp.graphs.graph import FactorGraph
+from seqbp.graphs.network import BayesianNetwork
+from seqbp.graphs.variables import Name
+
+MAX_FILE_BYTES = 2**28
+_PARSERS = {".bif": bif.parse, ".uai": uai.parse}
+_RENDERERS = {".bif": bif_writer.render, ".uai": uai.render}
+
+
+def read_graph(path: FilePath) -> FactorGraph:
+    """A .bif or .uai file, or either with .gz. In UAI, variables and states are integers from 0."""
+    text = _read_text(path)
+    return _PARSERS[_format_of(path)](text, str(path))
+
+
+def write_graph(graph: FactorGraph | BayesianNetwork, path: FilePath) -> None:
+    """BIF keeps the names, as text, and holds only Bayesian networks. UAI holds any graph, without names."""
+    if isinstance(graph, BayesianNetwork):
+        graph = graph.to_factor_graph()
+    if not isinstance(graph, FactorGraph):
+        raise SeqbpError(f"write_graph takes a graph and then a path, not a {type(graph).__name__} first")
+    _write_text(path, _RENDERERS[_format_of(path)](graph))
+
+
+def read_evidence(path: FilePath, graph: FactorGraph | None = None) -> dict[Name, Name]:
+    """A UAI evidence file as {variable: state}: by number, or by name if the graph is given."""
+    return uai.parse_evidence(_read_text(path), str(path), graph)
+
+
+def write_evidence(evidence: Mapping[Name, Name], path: FilePath, graph: FactorGraph | None = None) -> None:
+    """Write a UAI evidence file. The graph is needed unless variables and states are numbers already."""
+    _write_text(path, uai.render_evidence(evidence, graph))
+
+
+def _format_of(path: FilePath) -> str:
+    suffix = Path(_lower_name(path).removesuffix(".gz")).suffix
+    if suffix not in _PARSERS:
+        raise SeqbpError(f"cannot tell the format of {path}: the name must end in .bif or .uai")
+    return suffix
+
+
+def _lower_name(path: FilePath) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise SeqbpError(f"expected the path of a file, not a {type(path).__name__}")
+    return Path(path).name.lower()
+
+
+def _read_text(path: FilePath) -> str:
+    opener = gzip.open if _lower_name(path).endswith(".gz") else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+    except UnicodeDecodeError:
+        raise SeqbpError(f"cannot read {path}: it is not UTF-8 text; save it as UTF-8") from None
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise SeqbpError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    if len(text) > MAX_FILE_BYTES:
+        raise TooLargeError(
+            f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB; build the graph in Python"
+        )
+    return text
+
+
+def _write_text(path: FilePath, text: str) -> None:
+    data = gzip.compress(text.encode(), mtime=0) if _lower_name(path).endswith(".gz") else text.encode()
+    with atomic_write(path) as file:
+        file.write(data)

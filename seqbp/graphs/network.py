@@ -1,0 +1,89 @@
+"""Bayesian networks: factor graphs whose factors are conditional probability tables."""
+
+import graphlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from seqbp._kernels.rows import Array
+from seqbp.errors import SeqbpError
+from seqbp.graphs.graph import FactorGraph
+from seqbp.graphs.tables import make_table
+from seqbp.graphs.variables import Name, as_list
+
+_ROUNDING = 1e-14  # a row that is this near 1 is left alone, so that normalising twice changes nothing
+
+
+class BayesianNetwork:
+    """Variables, each with a table of P(variable | its parents).
+
+    A row may miss 1 by `tolerance`, and is then divided by its sum.
+    """
+
+    def __init__(self, tolerance: float = 1e-6) -> None:
+        if not isinstance(tolerance, int | float) or not 0 <= tolerance < 1:
+            raise SeqbpError(f"tolerance must be at least 0 and below 1, not {tolerance!r}")
+        self._tolerance = max(tolerance, _ROUNDING)
+        self._graph = FactorGraph()
+        self._parents: dict[Name, tuple[Name, ...]] = {}
+
+    def __repr__(self) -> str:
+        arcs = sum(map(len, self._parents.values()))
+        return f"<BayesianNetwork of {len(self.variables)} variables, {arcs} arcs>"
+
+    @property
+    def variables(self) -> tuple[Name, ...]:
+        return self._graph.variables
+
+    def states(self, variable: Name) -> tuple[Name, ...]:
+        return self._graph.states(variable)
+
+    def parents(self, variable: Name) -> tuple[Name, ...]:
+        self.states(variable)  # raises for an unknown name
+        return self._parents.get(variable, ())
+
+    def add_variable(self, name: Name, states: int | Iterable[Name]) -> None:
+        self._graph.add_variable(name, states)
+
+    def add_table(self, variable: Name, parents: Iterable[Name], table: Any) -> None:
+        """P(variable | parents), with an axis for each parent and the variable's own axis last."""
+        parents = as_list(parents, f"the parents of {variable!r}")
+        shape = tuple(len(self.states(name)) for name in (*parents, variable))
+        if variable in self._parents:
+            raise SeqbpError(f"{variable!r} already has a table")
+        if variable in parents:
+            raise SeqbpError(f"the arcs form a cycle: {variable!r} -> {variable!r}")
+        rows = make_table(table, shape, False, f"the table of {variable!r}").values
+        self._graph.add_factor([*parents, variable], self._normalised(variable, parents, rows))
+        self._parents[variable] = parents
+
+    def to_factor_graph(self) -> FactorGraph:
+        """A factor for each table, in the order they were added. Every variable needs one, with no cycles."""
+        for variable in self.variables:
+            if variable not in self._parents:
+                raise SeqbpError(f"{variable!r} has no probability table")
+        if cycle := self.cycle():
+            raise SeqbpError(f"the arcs form a cycle: {' -> '.join(map(repr, cycle))}")
+        return self._graph.copy()
+
+    def cycle(self) -> list[Name]:
+        """The variables along some directed cycle, with the first repeated last; empty if there is none."""
+        try:
+            graphlib.TopologicalSorter(self._parents).prepare()
+        except graphlib.CycleError as error:
+            return error.args[1]
+        return []
+
+    def _normalised(self, variable: Name, parents: tuple[Name, ...], rows: Array) -> Array:
+        with np.errstate(over="ignore"):
+            sums = rows.sum(axis=-1, keepdims=True)
+        misses = np.abs(sums - 1)
+        if misses.max() > self._tolerance:
+            at = np.unravel_index(misses.argmax(), misses.shape)
+            given = ", ".join(
+                f"{parent!r} = {self.states(parent)[state]!r}" for parent, state in zip(parents, at)
+            )
+            where = f" given {given}" if parents else ""
+            raise SeqbpError(f"the probabilities of {variable!r}{where} sum to {sums[at]:.9g}, not 1")
+        return rows / np.where(misses > _ROUNDING, sums, 1.0)

@@ -1,0 +1,110 @@
+"""Variables and states by name. Everything below this layer knows them by number."""
+
+import operator
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from seqbp.errors import SeqbpError, unknown_name
+from seqbp.graphs.tables import check_entries
+
+Name = Any  # anything hashable: a string, an integer, a tuple
+_MOST_SUGGESTIONS = 10_000  # names compared with an unknown one
+
+
+class Variables:
+    def __init__(self) -> None:
+        self.names: list[Name] = []
+        self.states: list[Sequence[Name]] = []
+        self.numbers: dict[Name, int] = {}
+
+    def copy(self) -> "Variables":
+        twin = Variables()
+        twin.names, twin.states, twin.numbers = self.names.copy(), self.states.copy(), self.numbers.copy()
+        return twin
+
+    def add(self, name: Name, states: int | Iterable[Name]) -> None:
+        try:
+            if name in self.numbers:
+                raise SeqbpError(f"there is already a variable {name!r}")
+        except TypeError:
+            raise SeqbpError(
+                f"a variable's name must be hashable, like a string or a tuple, not {name!r}"
+            ) from None
+        self.states.append(_as_states(name, states))
+        self.numbers[name] = len(self.names)
+        self.names.append(name)
+
+    def merge(self, name: Name, states: Sequence[Name]) -> int:
+        """The number of the variable with this name, which is added if it is new."""
+        if not isinstance(name, Hashable) or name not in self.numbers:
+            self.add(name, states)
+        elif tuple(self.states[self.numbers[name]]) != tuple(states):
+            raise SeqbpError(f"the variables that would be joined as {name!r} have different states")
+        return self.numbers[name]
+
+    def number(self, name: Name) -> int:
+        try:
+            return self.numbers[name]
+        except (KeyError, TypeError):
+            raise unknown_name("variable", name, islice(self.names, _MOST_SUGGESTIONS)) from None
+
+    def state_number(self, variable: int, state: Name) -> int:
+        try:
+            return self.states[variable].index(state)
+        except ValueError:
+            error = unknown_name("state", state, islice(self.states[variable], _MOST_SUGGESTIONS))
+            raise SeqbpError(f"variable {self.names[variable]!r}: {error}") from None
+
+    def scope(self, names: Iterable[Name]) -> tuple[int, ...]:
+        """The numbers of a list of distinct variables."""
+        scope = tuple(map(self.number, as_list(names, "the variables")))
+        if len(set(scope)) < len(scope):
+            raise SeqbpError(f"a variable is listed twice in {self.named(scope)}")
+        return scope
+
+    def named(self, scope: Iterable[int]) -> list[Name]:
+        return [self.names[variable] for variable in scope]
+
+    def shape(self, scope: Iterable[int]) -> tuple[int, ...]:
+        return tuple(len(self.states[variable]) for variable in scope)
+
+    def numbered(self, assignment: Mapping[Name, Name] | None, what: str) -> dict[int, int]:
+        """{variable: state} by number."""
+        return {
+            variable: self.state_number(variable, state) for variable, state in self.keyed(assignment, what)
+        }
+
+    def keyed(self, mapping: Mapping[Name, Any] | None, what: str) -> list[tuple[int, Any]]:
+        """A mapping's items, with each variable's number in place of its name."""
+        if mapping is not None and not isinstance(mapping, Mapping):
+            raise SeqbpError(f"{what} must be a dict with variables as keys, not {type(mapping).__name__}")
+        return [(self.number(name), value) for name, value in (mapping or {}).items()]
+
+    def assignment(self, states: Iterable[int]) -> dict[Name, Name]:
+        """{variable: state} by name, from every variable's state number."""
+        return dict(zip(self.names, map(operator.getitem, self.states, states)))
+
+
+def as_list(values: Any, what: str) -> tuple[Any, ...]:
+    """A string would be read letter by letter, and a set has no order."""
+    if isinstance(values, str | bytes | set | frozenset) or not isinstance(values, Iterable):
+        raise SeqbpError(f"{what} must be a list, not {values!r}")
+    return tuple(values)
+
+
+def _as_states(name: Name, states: Any) -> Sequence[Name]:
+    if not isinstance(states, Iterable) and hasattr(states, "__index__"):
+        states = range(states)
+    if isinstance(states, range):
+        check_entries((states.stop - states.start) // states.step, f"variable {name!r}")
+    else:
+        states = as_list(states, f"the states of {name!r}")
+        try:
+            if len(set(states)) < len(states):
+                raise SeqbpError(f"variable {name!r} lists a state twice")
+        except TypeError:
+            raise SeqbpError(f"the states of {name!r} must be hashable, like strings or integers") from None
+    if not states:
+        raise SeqbpError(f"variable {name!r} needs at least one state")
+    return states
