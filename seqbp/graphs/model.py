@@ -92,17 +92,20 @@ class Problem:
     model: Model
     observed: Array  # variable -> its state, or FREE
     evidence: dict[int, int]
+    softly_observed: list[int]
 
     def impossible(self) -> ImpossibleError:
         names, states = self.model.variables.names, self.model.variables.states
         given = [
             f"{names[variable]!r} = {states[variable][state]!r}" for variable, state in self.evidence.items()
         ]
-        given += [f"soft evidence on {names[scope[0]]!r}" for scope in self.model.added if len(scope) == 1]
+        given += [f"the soft evidence on {names[variable]!r}" for variable in self.softly_observed]
         if not given:
             return ImpossibleError("the graph is impossible: every assignment has weight 0")
         listed = ", ".join(given[:10]) + (f" and {len(given) - 10} more" if len(given) > 10 else "")
-        return ImpossibleError(f"the evidence is impossible: no assignment with positive weight has {listed}")
+        return ImpossibleError(
+            f"the evidence is impossible: no assignment with positive weight fits {listed}"
+        )
 
     def log_priors(self) -> Array:
         """For each state of each variable, 0 if the evidence allows it and -inf if not."""
@@ -116,9 +119,9 @@ def pose(model: Model, evidence: Evidence, soft_evidence: SoftEvidence) -> Probl
     hard, observed = model.variables.numbered(evidence, "evidence"), model.unobserved.copy()
     for variable, state in hard.items():
         observed[variable] = state
-    soft = model.variables.keyed(soft_evidence, "soft evidence")
-    tables = [likelihood_table(model.variables, variable, weights) for variable, weights in soft]
-    return Problem(model.extended([(variable,) for variable, _ in soft], tables), observed, hard)
+    soft = dict(model.variables.keyed(soft_evidence, "soft evidence"))
+    tables = [likelihood_table(model.variables, variable, weights) for variable, weights in soft.items()]
+    return Problem(model.extended([(variable,) for variable in soft], tables), observed, hard, list(soft))
 
 
 def likelihood_table(variables: Variables, variable: int, weights: Any) -> Table:

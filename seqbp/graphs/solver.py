@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from seqbp._kernels.algebras import LOG_SMALLEST, LOG_SUM_PRODUCT, MAX_SUM, Algebra, SumProduct
-from seqbp._kernels.edges.cliques import CliqueEdges
+from seqbp._kernels.edges.cliques import CliqueEdges, clique_pass
 from seqbp._kernels.graphs.factors import FREE
 from seqbp._kernels.graphs.projection import Projector
 from seqbp._kernels.graphs.separators import fill_separators
 from seqbp._kernels.lanes import LANES
-from seqbp._kernels.passes import backtrace_pass, marginal_pass
+from seqbp._kernels.passes import backtrace_pass
 from seqbp._kernels.rows import Array, Ragged, padded_width
+from seqbp._kernels.sweeps import Tree
 from seqbp.graphs.model import Problem
 from seqbp.graphs.triangulation import plan_for
 from seqbp.inference import engine
@@ -80,10 +81,15 @@ class Solver:
         return log_z
 
     def _sum_product(self, marginals: Array, outputs: Array) -> float:
-        edges = partial(self._edges, outputs)
-        return float(
-            engine.sum_product(marginal_pass, edges, self.plan.forest, marginals, engine.NO_COUNTS).sum()
-        )
+        edges, results = partial(self._edges, outputs), (marginals, engine.NO_COUNTS)
+        return float(engine.sum_product(clique_pass, edges, self.plan.forest, *results, self._space()).sum())
+
+    def _space(self) -> Tree:
+        plan = self.plan
+        parents, belief_starts, message_starts = np.empty((3, len(plan.tree.parents) + 1), np.int64)
+        beliefs = Ragged(np.empty(plan.table_space), belief_starts)
+        messages = Ragged(np.empty(plan.separator_space), message_starts)
+        return Tree(plan.forest.nodes, parents, beliefs, messages, _NO_OUTPUTS, _NOTHING)
 
     def _edges(self, outputs: Array, algebra: Algebra) -> Any:
         """The compiled edges, or None if the algebra cannot hold the tables."""

@@ -25,13 +25,17 @@ MIN_WEIGHT = Heuristic(False, 0.0, 1.0)
 _HEURISTICS = MIN_FILL, WEIGHTED_MIN_FILL, MIN_WEIGHT
 
 _ENTRIES_PER_STEP = 60  # a step of search, one variable or link, must be backed by this many table entries
+_STEPS_PER_CALL = 150
 _MOST_STEPS = 1_500_000  # so that a refusal is quick
+_TRIALS_WITHOUT_RESULT = 12
 _KEPT_TREES = 16
 
 
 class Plan(NamedTuple):
     tree: JunctionTree
     forest: Forest
+    table_space: int  # entries for all the tables, padded
+    separator_space: int
     widest_table: int
     widest_separator: int
     bytes_needed: int
@@ -64,9 +68,10 @@ def _search(factors: Factors, observed: Array) -> Elimination | None:
         )
         if entries < fewest:
             best, fewest = found, entries
-        steps += len(observed) + links + fill
+        steps += _STEPS_PER_CALL + len(observed) + links + fill
         is_spent = trial >= len(_HEURISTICS) and steps > min(fewest / _ENTRIES_PER_STEP, _MOST_STEPS)
-        if is_spent or (best is found and not fill):  # a graph that needs no fill has one set of cliques
+        is_hopeless = best is None and trial == _TRIALS_WITHOUT_RESULT
+        if is_spent or is_hopeless or (best is found and not fill):  # without fill, the cliques are fixed
             break
     return best
 
@@ -80,11 +85,13 @@ def _noises(variables: int) -> Iterator[Array]:
 
 def _lay_out(tree: JunctionTree) -> Plan:
     """A pass holds each clique's table and separator, padded, and working space for the widest."""
-    table, separator = int(tree.table_sizes.max()), int(tree.separator_sizes.max())
-    entries = int((tree.table_sizes + tree.separator_sizes).sum()) + 2 * LANES * len(tree.parents)
-    return Plan(
-        tree, tree_forest(tree.parents), table, separator, 8 * (entries + table + separator) + 4 * table
+    sizes, padding = np.array([tree.table_sizes, tree.separator_sizes]), LANES * len(tree.parents)
+    (tables, separators), (table, separator) = (
+        (sizes.sum(axis=1) + padding).tolist(),
+        sizes.max(axis=1).tolist(),
     )
+    needed = 8 * (tables + separators + table + separator) + 4 * table
+    return Plan(tree, tree_forest(tree.parents), tables, separators, table, separator, needed)
 
 
 def _too_large(size: str, max_bytes: int) -> TooLargeError:

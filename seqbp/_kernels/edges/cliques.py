@@ -7,13 +7,16 @@ one table onto the separator and multiplying the result into the other.
 from typing import NamedTuple
 
 from seqbp._kernels.algebras import LOG_SMALLEST, Algebra
+from seqbp._kernels.forest import Forest
 from seqbp._kernels.graphs.factors import Factors
 from seqbp._kernels.graphs.junction import JunctionTree, separator
 from seqbp._kernels.graphs.moral import NONE
 from seqbp._kernels.graphs.projection import Projector, matching_entry, multiply_in, sum_onto
-from seqbp._kernels.jit import helper, methods
+from seqbp._kernels.jit import entry, helper, methods
 from seqbp._kernels.lanes import LANES, splat, store, view
-from seqbp._kernels.rows import Array, divide, fill, row, whole_lanes
+from seqbp._kernels.passes import sweep_forest
+from seqbp._kernels.rows import Array, Ragged, divide, fill, row, whole_lanes
+from seqbp._kernels.sweeps import Tree
 
 
 @methods
@@ -93,6 +96,20 @@ class CliqueEdges(NamedTuple):
 
     def label(self, node: int, state: int) -> int:
         return state
+
+
+@entry
+def clique_pass(
+    algebra: Algebra,
+    edges: CliqueEdges,
+    forest: Forest,
+    log_z: Array,
+    marginals: Array,
+    counts: Ragged,
+    space: Tree,
+) -> None:
+    """`marginal_pass` in space that NumPy made. NumPy asks for huge pages, which saves most page faults."""
+    sweep_forest(algebra, edges, forest, space, log_z, marginals, counts)
 
 
 @helper
