@@ -43,7 +43,7 @@ def rows(
             laters.append(later)
     for label, group in ("first query", firsts), ("later queries", laters), ("loopy BP", loopies):
         if group:
-            ours, theirs = np.exp(np.log([(row[1], row[3]) for row in group]).mean(axis=0)).tolist()
+            ours, theirs = np.exp(np.log(np.array([(row[1], row[3]) for row in group])).mean(axis=0)).tolist()
             yield f"{label}, geometric mean of {len(group)} networks", ours, "pyAgrum", theirs
     yield from scaling_rows(scale)
 
@@ -93,7 +93,7 @@ class Contest:
         return lambda case: graph.exact(self.evidence[case]).marginals()
 
     def _peer_queries(self, kind: str) -> Callable[[int], Any]:
-        engines = []
+        engines: list[Any] = []
 
         def query(case: int) -> Any:
             if not engines:
@@ -114,7 +114,8 @@ class Contest:
 def forward_samples(graph: FactorGraph, count: int) -> list[dict[str, int]]:
     """Each variable drawn given its parents, so that any part of a sample is possible evidence."""
     tables = {scope[-1]: (scope[:-1], table) for scope, table, _ in graph.factors}
-    random, samples = np.random.default_rng(0), [{} for _ in range(count)]
+    random = np.random.default_rng(0)
+    samples: list[dict[str, int]] = [{} for _ in range(count)]
     for name in TopologicalSorter({name: parents for name, (parents, _) in tables.items()}).static_order():
         parents, table = tables[name]
         for sample in samples:

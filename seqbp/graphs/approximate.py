@@ -22,6 +22,7 @@ from seqbp.inference.checks import as_count, random_generator
 
 _UNIFORMS_AT_ONCE = 2**16
 _MENDING_SWEEPS = 1000
+_DECODING_ENTRIES = 10**8  # table entries, summed over the rounds of a decoding in stages
 
 
 class Stop(NamedTuple):
@@ -116,7 +117,11 @@ def _max_sum_completion(problem: Problem, schedule: str, damping: float, stop: S
     rule, run = Rule(maximise=True, damping=damping), Propagation(problem)
     run.repeat(run.schedule(schedule), rule, *stop)
     run.finish(rule)
-    return _mended(problem, run.decode())
+    states = run.decode()
+    if problem.model.log_score(states) == -np.inf:  # some choices clashed round a cycle, so go more slowly
+        work = int(problem.model.wiring.table_sizes.sum()) + 1
+        states = Propagation(problem).decode(min(len(states), _DECODING_ENTRIES // work + 1))
+    return _mended(problem, states)
 
 
 def _possible_start(problem: Problem) -> Array:

@@ -52,14 +52,23 @@ class Propagation:
         beliefs /= np.repeat(np.add.reduceat(beliefs, factors.state_starts[:-1]), factors.sizes)
         return beliefs, float(nodes - edges.sum())
 
-    def decode(self) -> Array:
-        """Fix the variables from the root outwards, each given those before it: ties stay consistent."""
+    def decode(self, stages: int = 1) -> Array:
+        """Fix the variables from the root outwards, each given those before it: ties stay consistent.
+
+        Between stages, a round of max-sum carries the choices so far round the cycles.
+        """
         variables = len(self.factors.sizes)
         turns = np.argsort(self.order)[:variables]
         # Each variable's turn comes just after its factors have sent again.
         nodes = np.concatenate([variables + self.wiring.factor_of, np.arange(variables)])
-        times = np.concatenate([turns[self.factors.scopes.values], turns])
-        self.repeat(nodes[np.argsort(times, kind="stable")], Rule(maximise=True, decide=True))
+        schedule = nodes[
+            np.argsort(np.concatenate([turns[self.factors.scopes.values], turns]), kind="stable")
+        ]
+        ends = np.flatnonzero(schedule < variables) + 1
+        for stage, part in enumerate(np.split(schedule, ends[np.arange(1, stages) * variables // stages])):
+            if stage:
+                self.repeat(self.schedule("sequential"), Rule(maximise=True))
+            self.repeat(part, Rule(maximise=True, decide=True))
         return np.flatnonzero(self.messages.priors == 0) - self.factors.state_starts[:-1]
 
 

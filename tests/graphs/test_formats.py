@@ -146,7 +146,7 @@ def test_evidence_files(saved, tmp_path):
     graph = read_graph(saved(BIF))
     write_evidence({"heat": ">=80"}, tmp_path / "e.evid", graph)
     assert read_evidence(tmp_path / "e.evid", graph) == {"heat": ">=80"}
-    for text in "2 0 1", "1 0 5", "1 7 0", "2 0 0 0 1", "2\n1 0 0\n1 0 1":
+    for text in "", "2 0 1", "1 0 5", "1 7 0", "2 0 0 0 1", "2\n1 0 0\n1 0 1":
         with pytest.raises(SeqbpError, match="line"):
             read_evidence(saved(text, "e.evid"), graph)
 

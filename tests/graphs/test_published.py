@@ -76,3 +76,11 @@ def test_bif_dialects(data):
     for name, message in ("BIFReader_file3", "line 58: .*needs 12"), ("carpo", "noisy-max"):
         with pytest.raises(SeqbpError, match=message):
             read(f"dialects/agrum_{name}")
+
+
+def test_loopy_finds_a_possible_completion_among_hard_constraints(data):
+    graph = read_graph(data / "networks" / "uai" / "Pedigree_12.uai")
+    beliefs = graph.loopy(
+        read_evidence(data / "networks" / "uai" / "Pedigree_12.uai.evid"), max_iterations=20
+    )
+    assert graph.log_score(beliefs.best()) > -np.inf

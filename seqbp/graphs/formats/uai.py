@@ -65,8 +65,6 @@ def render(graph: FactorGraph) -> str:
 def parse_evidence(text: str, source: str, graph: FactorGraph | None) -> dict[Name, Name]:
     """`n v s v s ...`. The older form has a sample count first, which makes the count of numbers even."""
     tokens, count = Tokens(text, source, _TOKEN), sum(map(bool, _TOKEN.findall(text)))
-    if not count:
-        return {}
     pairs = tokens.count("the number of observed variables")
     if pairs == 1 and count % 2 == 0:
         pairs = tokens.count("the number of observed variables")
