@@ -27,18 +27,14 @@ def build_graph() -> FactorGraph:
     network = BayesianNetwork()
     for name, (parents, chances) in NETWORK.items():
         network.add_variable(name, STATES)
-        rows = [
-            [chances[given], 1 - chances[given]] for given in itertools.product(STATES, repeat=len(parents))
-        ]
+        rows = [[chances[given], 1 - chances[given]] for given in itertools.product(STATES, repeat=len(parents))]
         network.add_table(name, parents, np.reshape(rows, [2] * (len(parents) + 1)))
     return network.to_factor_graph()
 
 
 def joint_probability(world: Assignment) -> float:
     """The product of each variable's probability given its parents. It does not use seqbp."""
-    chances = {
-        name: rows[tuple(map(world.__getitem__, parents))] for name, (parents, rows) in NETWORK.items()
-    }
+    chances = {name: rows[tuple(map(world.__getitem__, parents))] for name, (parents, rows) in NETWORK.items()}
     return math.prod(chance if world[name] == "yes" else 1 - chance for name, chance in chances.items())
 
 
@@ -78,10 +74,7 @@ def main() -> None:
     print(f"  enumeration:     {spell(max(worlds(CALLS), key=joint_probability))}")
     print(f"  message passing: {spell(graph.exact(CALLS).best())}")
 
-    print(
-        "\nThe factors: "
-        + "; ".join(f"f{at} on {', '.join(f.variables)}" for at, f in enumerate(graph.factors))
-    )
+    print("\nThe factors: " + "; ".join(f"f{at} on {', '.join(f.variables)}" for at, f in enumerate(graph.factors)))
     for title, maximise in ("Sum-product", False), ("Max-sum", True):
         print(f"\n{title} messages given {spell(CALLS)}, as [yes, no]")
         for message in graph.messages(CALLS, root="burglar", maximise=maximise):

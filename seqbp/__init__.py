@@ -10,13 +10,53 @@ from seqbp.errors import ImpossibleError, SeqbpError, TooLargeError
 
 if TYPE_CHECKING:
     from seqbp.corpus import Corpus, Sentence, read_corpus, write_corpus
+    from seqbp.corpus.tokenize import tokenize
+    from seqbp.evaluation.audit import audit, most_uncertain
+    from seqbp.evaluation.cross_validation import cross_validate
+    from seqbp.evaluation.metrics import evaluate
+    from seqbp.evaluation.promises import confidence_threshold, tag_sets
+    from seqbp.graphs import (
+        BayesianNetwork,
+        FactorGraph,
+        read_evidence,
+        read_graph,
+        write_evidence,
+        write_graph,
+    )
     from seqbp.inference import Posterior, chain, tree
+    from seqbp.tagging.baum_welch import baum_welch
+    from seqbp.tagging.loading import load
+    from seqbp.tagging.posterior import TagPosterior
+    from seqbp.tagging.syntax_trees import label_tree
+    from seqbp.tagging.table_hmm import hmm
+    from seqbp.tagging.tagger import Tagger
+    from seqbp.tagging.training import train
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "corpus": ("Corpus", "Sentence", "read_corpus", "write_corpus"),
+    "corpus.tokenize": ("tokenize",),
+    "evaluation.audit": ("audit", "most_uncertain"),
+    "evaluation.cross_validation": ("cross_validate",),
+    "evaluation.metrics": ("evaluate",),
+    "evaluation.promises": ("confidence_threshold", "tag_sets"),
+    "graphs": (
+        "BayesianNetwork",
+        "FactorGraph",
+        "read_evidence",
+        "read_graph",
+        "write_evidence",
+        "write_graph",
+    ),
     "inference": ("Posterior", "chain", "tree"),
+    "tagging.baum_welch": ("baum_welch",),
+    "tagging.loading": ("load",),
+    "tagging.posterior": ("TagPosterior",),
+    "tagging.syntax_trees": ("label_tree",),
+    "tagging.table_hmm": ("hmm",),
+    "tagging.tagger": ("Tagger",),
+    "tagging.training": ("train",),
 }
 __all__ = ["ImpossibleError", "SeqbpError", "TooLargeError"]
 __all__ += [name for names in _HOMES.values() for name in names]

@@ -1,11 +1,14 @@
 """Writing a file so that a failure or an interrupt leaves the old one whole."""
 
+import gzip
+import io
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 from seqbp.errors import SeqbpError
 
@@ -45,3 +48,26 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
         raise SeqbpError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_output(path: FilePath, inputs: Iterable[FilePath]) -> None:
+    """As `check_writable`, and refuse to put one kind of file in the place of an input of another kind."""
+    check_writable(path)
+    for other in inputs:
+        if os.path.isfile(path) and os.path.isfile(other) and Path(path).samefile(other):  # noqa: PTH113
+            raise SeqbpError(f"cannot write {path}: it is one of the inputs, and would be lost")
+
+
+@contextmanager
+def text_output(path: FilePath, encoding: str | None = None) -> Iterator[TextIO]:
+    """Standard output for "-", or else an atomic write, through gzip for .gz. Newlines are not translated."""
+    with ExitStack() as stack:
+        file: Any = sys.stdout.buffer if path == "-" else stack.enter_context(atomic_write(path))
+        if os.fspath(path).lower().endswith(".gz"):
+            file = stack.enter_context(gzip.GzipFile("", "wb", fileobj=file, mtime=0))
+        try:
+            text = io.TextIOWrapper(file, encoding or "utf-8", newline="")
+        except LookupError:
+            raise SeqbpError(f"unknown encoding {encoding!r}; try latin-1, cp1252 or utf-16") from None
+        stack.callback(text.detach)  # flushes, and leaves the file open
+        yield text

@@ -30,9 +30,7 @@ class Enumeration:
 
     def probability(self, allowed):
         """P(each variable of `allowed` is in its set of states)."""
-        fits = [
-            all(assignment[v] in states for v, states in allowed.items()) for assignment in self.assignments
-        ]
+        fits = [all(assignment[v] in states for v, states in allowed.items()) for assignment in self.assignments]
         return self.probabilities[fits].sum()
 
     def entropy(self):

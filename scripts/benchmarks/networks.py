@@ -27,9 +27,7 @@ PATIENCE = 1.0  # seconds after which a measurement is not repeated
 PEER_LOOPY_SECONDS = 10.0  # pyAgrum's loopy BP is stopped here, and the row says so
 
 
-def rows(
-    data: Path, baselines: ModuleType, names: Iterable[str] | None = None, scale: float = 1.0
-) -> Iterator[Row]:
+def rows(data: Path, baselines: ModuleType, names: Iterable[str] | None = None, scale: float = 1.0) -> Iterator[Row]:
     """`names` picks some of the networks, and `scale` shrinks the large graphs, for a quick trial."""
     folder = data / "networks" / "bif"
     firsts, laters, loopies = [], [], []
@@ -134,10 +132,7 @@ def first_and_later(start: Callable[[], Callable[[int], Any]]) -> tuple[float, f
     for _ in range(7):
         query = start()
         seconds = [timed(partial(query, 0))[0]]
-        seconds += [
-            timed(partial(query, 1 + case))[0]
-            for case in range(LATER_QUERIES if seconds[0] < PATIENCE else 1)
-        ]
+        seconds += [timed(partial(query, 1 + case))[0] for case in range(LATER_QUERIES if seconds[0] < PATIENCE else 1)]
         first, later = min(first, seconds[0]), min(later, float(np.mean(seconds[1:])))
         if time.perf_counter() - began > PATIENCE:
             break

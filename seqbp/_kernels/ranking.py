@@ -19,9 +19,7 @@ from seqbp._kernels.sweeps import Edges, Tree, collect, list_options, take_optio
 
 
 @entry
-def ranking_pass(
-    algebra: MaxSum, edges: Edges, forest: Forest, best: Array, labels: Array, regrets: Array
-) -> None:
+def ranking_pass(algebra: MaxSum, edges: Edges, forest: Forest, best: Array, labels: Array, regrets: Array) -> None:
     """Fill `best` (tree), `labels` (rank, node) and `regrets` (tree, rank), as far as there are any."""
     space = make_space(edges, forest)
     found = np.empty((len(labels), len(space.states)), np.int64)

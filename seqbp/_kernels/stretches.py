@@ -58,7 +58,14 @@ def _walk(
 
 @helper
 def _follow(
-    algebra: Algebra, edges: Edges, tree: Tree, first: int, stretches: Stretches, stretch: int, kept: Array, outside: Array
+    algebra: Algebra,
+    edges: Edges,
+    tree: Tree,
+    first: int,
+    stretches: Stretches,
+    stretch: int,
+    kept: Array,
+    outside: Array,
 ) -> None:
     """The beliefs and messages after `first` are still as `collect` left them, and only copies change."""
     choices = row(stretches.choices, stretch)

@@ -7,13 +7,9 @@ import click
 
 @click.command()
 @click.argument("network")
-@click.option(
-    "-e", "--evidence", multiple=True, metavar="VARIABLE=STATE", help="An observation. Repeat for more."
-)
+@click.option("-e", "--evidence", multiple=True, metavar="VARIABLE=STATE", help="An observation. Repeat for more.")
 @click.option("--evidence-file", metavar="FILE", help="Observations in the UAI evidence format.")
-@click.option(
-    "-q", "--query", multiple=True, metavar="VARIABLE", help="Show only this marginal. Repeat for more."
-)
+@click.option("-q", "--query", multiple=True, metavar="VARIABLE", help="Show only this marginal. Repeat for more.")
 @click.option("--best", is_flag=True, help="Also give the most probable completion.")
 @click.option(
     "--method",
@@ -21,9 +17,7 @@ import click
     default="exact",
     show_default=True,
 )
-@click.option(
-    "--max-bytes", type=int, metavar="N", help="The memory limit of exact inference.  [default: 4 GiB]"
-)
+@click.option("--max-bytes", type=int, metavar="N", help="The memory limit of exact inference.  [default: 4 GiB]")
 @click.option("--json", "as_json", is_flag=True, help="Write one JSON object.")
 def infer(
     network: str,
@@ -39,9 +33,7 @@ def infer(
     from seqbp.graphs import queries, read_evidence, read_graph
 
     graph = read_graph(network)
-    observed = queries.parse_evidence(
-        graph, evidence, read_evidence(evidence_file, graph) if evidence_file else {}
-    )
+    observed = queries.parse_evidence(graph, evidence, read_evidence(evidence_file, graph) if evidence_file else {})
     variables = queries.find_variables(graph, query) or graph.variables
     limit = {"max_bytes": max_bytes} if method == "exact" and max_bytes is not None else {}
     result = getattr(graph, method.replace("-", "_"))(observed, **limit)

@@ -97,11 +97,7 @@ class _Reader:
     @staticmethod
     def _word_rows(text: str, first: int) -> tuple[list[int], str]:
         rows = text.split("\n")
-        kept = [
-            at
-            for at, row in enumerate(rows)
-            if row.partition("\t")[0].isdigit() or not _NOT_A_WORD.match(row)
-        ]
+        kept = [at for at, row in enumerate(rows) if row.partition("\t")[0].isdigit() or not _NOT_A_WORD.match(row)]
         return [first + at for at in kept], "\n".join([rows[at] for at in kept])
 
     def _check_rows(self, rows: str, lines: Sequence[int]) -> None:

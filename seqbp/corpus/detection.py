@@ -68,9 +68,7 @@ def _is_conllu(head: str, lines: Sequence[str]) -> bool:
 
 def _inline_format(file: TextFile, rows: Sequence[Sequence[str]]) -> str | None:
     tokens = [token for row in rows for token in row if not PENN_DECORATION.fullmatch(token)]
-    fitting = [
-        name for name, mark in SEPARATORS.items() if _share(mark in token[1:-1] for token in tokens) > 0.6
-    ]
+    fitting = [name for name, mark in SEPARATORS.items() if _share(mark in token[1:-1] for token in tokens) > 0.6]
     if len(fitting) > 1:
         raise _ambiguous(file, *fitting)
     return fitting[0] if fitting else None
@@ -112,6 +110,4 @@ def _has_tag_column(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _ambiguous(file: TextFile, *formats: str) -> SeqbpError:
-    return SeqbpError(
-        f"{file.name}: this could be read as {' or as '.join(formats)}; choose with --from (format=)"
-    )
+    return SeqbpError(f"{file.name}: this could be read as {' or as '.join(formats)}; choose with --from (format=)")

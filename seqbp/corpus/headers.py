@@ -10,9 +10,7 @@ HEAD_NAMES = ("head", "heads")
 RELATION_NAMES = ("deprel", "deprels", "relation", "relations", "rel", "dep")
 ID_NAMES = ("id", "tokenid", "wordid", "index", "idx", "position", "sid")
 SENTENCE_NAMES = tuple(
-    stem + ending
-    for ending in ("id", "idx", "index", "no", "nr", "num", "number", "")
-    for stem in ("sentence", "sent")
+    stem + ending for ending in ("id", "idx", "index", "no", "nr", "num", "number", "") for stem in ("sentence", "sent")
 )
 OTHER_NAMES = frozenset([*WORD_NAMES, *HEAD_NAMES, *RELATION_NAMES, *ID_NAMES, *SENTENCE_NAMES, "lemma"])
 

@@ -59,9 +59,7 @@ def read_inline(format: str, file: TextFile, options: Options) -> Iterator[Recor
             tokens, new_tags = _split_tags(tokens, separator, file, line)
             tags += new_tags
         elif len(tokens) == 1 and _WORDS_BETWEEN_NO_BREAK_SPACES.search(tokens[0]):
-            raise file.error(
-                line, "the tokens have no-break spaces between them; use plain ones, or --from text"
-            )
+            raise file.error(line, "the tokens have no-break spaces between them; use plain ones, or --from text")
         words += tokens
         lines += [line] * len(tokens)
         if not words or not (ended or len(words) > MAX_RUN_LENGTH):

@@ -21,13 +21,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 def _as_json(value: Any) -> Any:
     """Candidate tags become a sorted list, and NumPy's arrays and numbers become Python's."""
-    return (
-        value.tolist()
-        if hasattr(value, "tolist")
-        else sorted(value)
-        if isinstance(value, Set)
-        else list(value)
-    )
+    return value.tolist() if hasattr(value, "tolist") else sorted(value) if isinstance(value, Set) else list(value)
 
 
 _encode = json.JSONEncoder(ensure_ascii=False, default=_as_json).encode
@@ -104,9 +98,7 @@ def _parse(file: TextFile, number: int, line: str) -> dict[str, Any]:
     return values
 
 
-def _words_and_tags(
-    values: dict[str, Any], keys: _Keys, options: Options
-) -> tuple[Sequence[str], list[Label] | None]:
+def _words_and_tags(values: dict[str, Any], keys: _Keys, options: Options) -> tuple[Sequence[str], list[Label] | None]:
     if keys.word not in values:
         raise SeqbpError(f"the object has no {keys.word!r}")
     words, tags = as_sentence(values[keys.word]).words, values.get(keys.target.name)

@@ -12,8 +12,7 @@ MAX_RUN_LENGTH = 10_000  # tokens without a sentence break, after which the run 
 
 def too_long(where: str, what: str, limit: int = MAX_LINE_LENGTH) -> TooLargeError:
     return TooLargeError(
-        f"{where}: {what} runs past the limit of {limit:,} characters; "
-        "break it up, or check the format (--from)"
+        f"{where}: {what} runs past the limit of {limit:,} characters; break it up, or check the format (--from)"
     )
 
 

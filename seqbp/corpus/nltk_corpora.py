@@ -54,9 +54,7 @@ class NltkCorpus:
                 for number, sentence in enumerate(filter(None, self._sentences(file, names, target)), 1):
                     corpus.append(replace(sentence, source=Source(f"{self.name}:{file}, sentence {number}")))
             except (ValueError, OSError, LookupError, AssertionError, NotImplementedError) as error:
-                raise SeqbpError(
-                    f"nltk cannot read {self.name}:{file}: {' '.join(str(error).split())}"
-                ) from None
+                raise SeqbpError(f"nltk cannot read {self.name}:{file}: {' '.join(str(error).split())}") from None
         return corpus
 
     def _sentences(self, file: str, names: list[str], target: Target) -> Iterator[Sentence]:

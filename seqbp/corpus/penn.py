@@ -90,9 +90,7 @@ def _whole_trees(file: TextFile, passage: Passage) -> Iterator[_Tree]:
 def _check_opening(file: TextFile, passage: Passage, match: re.Match[str], depth: int) -> None:
     if depth > MAX_BRACKET_DEPTH:
         where = f"{file.name}, line {_line_at(passage, match)}"
-        raise TooLargeError(
-            f"{where}: brackets nest past the limit of {MAX_BRACKET_DEPTH:,}; is one left open?"
-        )
+        raise TooLargeError(f"{where}: brackets nest past the limit of {MAX_BRACKET_DEPTH:,}; is one left open?")
     if depth > 1 and match[0].rstrip() == "(" and match.end() < len(passage.text):
         # Only a root has no label, so the tree before this one lost its closing brackets.
         raise file.error(_line_at(passage, match), "a new tree starts before the one above it is closed")

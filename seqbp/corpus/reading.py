@@ -53,9 +53,7 @@ def read_corpus(
         elif isinstance(each, str):
             part, name = _collect(read_file(each, format, encoding, options)), each
         elif column is not None:
-            raise SeqbpError(
-                "(word, tag) pairs have no columns to choose from; pass a file or an nltk reader"
-            )
+            raise SeqbpError("(word, tag) pairs have no columns to choose from; pass a file or an nltk reader")
         else:
             part = each if isinstance(each, Corpus) else _from_sentences(each)
         if tagset:
@@ -67,11 +65,13 @@ def read_corpus(
     return corpus
 
 
-def as_corpus(corpus: Any) -> Corpus:
+def as_corpus(corpus: Any, default_column: Column = None) -> Corpus:
     """Whatever `train` and `evaluate` take: a Corpus, a source for `read_corpus`, or any sentences."""
     if isinstance(corpus, Corpus):
         return corpus
-    return read_corpus(corpus) if _names_sources(corpus, must_exist=True) else _from_sentences(corpus)
+    if _names_sources(corpus, must_exist=True):
+        return read_corpus(corpus, default_column=default_column)
+    return _from_sentences(corpus)
 
 
 def open_input(
@@ -91,9 +91,7 @@ def open_input(
     The arguments are those of `read_corpus`, but the input needs no tags, and a `column` that a table
     lacks is added to it. `split_text` replaces the tokeniser that raw text is given to.
     """
-    options = Options(
-        column, default_column, word_column, header, tagging=True, split_text=split_text, on_cut=on_cut
-    )
+    options = Options(column, default_column, word_column, header, tagging=True, split_text=split_text, on_cut=on_cut)
     for each in _expand(source):
         if is_nltk_source(each):
             corpus = NltkCorpus(each).read(options)
@@ -171,6 +169,4 @@ def _check_has_tags(corpus: Corpus) -> None:
     filled = [name for name in first.columns if set(first.columns[name]) - {"_", ""}]
     hint = f"; these have values: {', '.join(filled)}" if filled else ""
     where = first.source.name if first.source else "the corpus"
-    raise SeqbpError(
-        f"{where}: column {corpus.column} has no tags; choose another with --column (column=){hint}"
-    )
+    raise SeqbpError(f"{where}: column {corpus.column} has no tags; choose another with --column (column=){hint}")

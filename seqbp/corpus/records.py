@@ -55,6 +55,9 @@ class Record:
         self.format = format
         self.column = column
 
+    def __len__(self) -> int:
+        return len(self.sentence.words)
+
     def rewrite(self, tags: Sequence[Label], extras: Extras) -> str:
         """The text that this sentence was read from, with the given tags."""
         raise NotImplementedError

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple, overload
 
 from seqbp.errors import SeqbpError
@@ -10,6 +11,10 @@ from seqbp.errors import SeqbpError
 Label = str | frozenset[str] | None
 # A token's own features: names, or a mapping from name to a string, a flag or a number.
 TokenFeatures = Mapping[str, Any] | Iterable[str]
+
+
+def candidates(label: Label) -> Iterable[str]:
+    return (label,) if isinstance(label, str) else label or ()
 
 
 class Source(NamedTuple):
@@ -87,3 +92,10 @@ class Corpus(list[Sentence]):
 
     def __add__(self, other: Any) -> Any:
         return Corpus([*self, *other], self.column, self.format)
+
+    def summary(self) -> str:
+        """What was read, in a line."""
+        labels = set(chain.from_iterable(sentence.tags or () for sentence in self))
+        tags = {tag for label in labels for tag in candidates(label)}
+        counts = f"{len(self):,} sentences, {sum(map(len, self)):,} tokens, {len(tags):,} tags"
+        return ", ".join(filter(None, [self.format, self.column and f"column {self.column}", counts]))

@@ -68,9 +68,7 @@ class _Table:
         return [part for each in sentences for part in self._cut_run(each, cutting)]
 
     def _cut_run(self, rows: Rows, cutting: bool) -> list[Rows]:
-        points = (
-            cut_points(rows.columns[self.layout.word]) if cutting or len(rows.lines) > MAX_RUN_LENGTH else []
-        )
+        points = cut_points(rows.columns[self.layout.word]) if cutting or len(rows.lines) > MAX_RUN_LENGTH else []
         if points:
             self.options.report_cut(cut_notice(self.file.name))
         return rows.cut(points)
@@ -149,9 +147,7 @@ def _refuse_lookalikes(sentence: Sentence, cells: Sequence[str]) -> None:
     for position, (word, tag) in enumerate(zip(sentence.words, cells)):
         row = f"{word}\t{tag}"
         if spreadsheet_quoted(word) or spreadsheet_quoted(tag) or ASIDE.fullmatch(row) or row == "word\ttag":
-            raise cannot_hold(
-                "tsv", f"the token {word[:40]!r}, which would be read as markup", sentence, position
-            )
+            raise cannot_hold("tsv", f"the token {word[:40]!r}, which would be read as markup", sentence, position)
 
 
 def write_csv(sentence: Sentence, tags: Sequence[Label], extras: Extras, number: int) -> str:

@@ -31,9 +31,7 @@ def to_universal(corpus: Corpus, where: str, source_tagset: str | None) -> Corpu
         return corpus
     table = _covering_map(tags, where, [source_tagset] if source_tagset else ["en-ptb", "en-brown"])
     mapped: dict[Label, Label] = dict([(None, None), *table.items()])
-    mapped |= {
-        label: frozenset(table[tag] for tag in label) for label in labels if isinstance(label, frozenset)
-    }
+    mapped |= {label: frozenset(table[tag] for tag in label) for label in labels if isinstance(label, frozenset)}
     sentences = (replace(each, tags=[mapped[label] for _, label in each]) for each in corpus)
     return Corpus(sentences, corpus.column, corpus.format)
 

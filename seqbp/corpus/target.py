@@ -6,9 +6,7 @@ from typing import NamedTuple
 from seqbp.corpus.options import Column, Options
 from seqbp.errors import SeqbpError, unknown_name
 
-POS_NAMES = frozenset(
-    {"tag", "tags", "pos", "postag", "postags", "partofspeech", "upos", "upostag", "xpos", "xpostag"}
-)
+POS_NAMES = frozenset({"tag", "tags", "pos", "postag", "postags", "partofspeech", "upos", "upostag", "xpos", "xpostag"})
 TAG_NAMES = POS_NAMES | {"label", "labels", "chunk", "chunktag", "chunktags", "ner", "nertag", "nertags"}
 
 
@@ -47,9 +45,7 @@ def require_column(where: str, names: Sequence[str], column: Column) -> int:
     raise SeqbpError(f"{where}: {unknown_name('column', column, names)}")
 
 
-def choose_target(
-    where: str, names: Sequence[str], word: int, candidates: Sequence[int], options: Options
-) -> Target:
+def choose_target(where: str, names: Sequence[str], word: int, candidates: Sequence[int], options: Options) -> Target:
     """The column asked for; else the model's, if the file has it; else UPOS or the only candidate."""
     if options.column is not None:
         return _asked_for(where, names, word, options)

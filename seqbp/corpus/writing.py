@@ -1,7 +1,5 @@
 """Turning tagged sentences into text."""
 
-import gzip
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,7 +14,7 @@ from seqbp.corpus.sentence import Label, Sentence
 from seqbp.corpus.sources import suffix_of
 from seqbp.corpus.tables import write_csv, write_tsv
 from seqbp.errors import SeqbpError, unknown_name
-from seqbp.files import FilePath, atomic_write, check_writable
+from seqbp.files import FilePath, check_writable, text_output
 
 OUTPUT_FORMATS = ("conllu", "jsonl", "tsv", "slash", "underscore", "csv", "columns")
 _NO_PLACE_FOR_TAGS = ("tokens", "text", "nltk")
@@ -59,9 +57,7 @@ class Writer:
         in_place = record.can_rewrite and format == record.format
         lead = self._start_file(record, format, in_place) if record.opens_file else ""
         self._count += 1
-        text = (
-            record.rewrite(tags, extras) if in_place else self._write(format, record.sentence, tags, extras)
-        )
+        text = record.rewrite(tags, extras) if in_place else self._write(format, record.sentence, tags, extras)
         if self._count == 1 and text.startswith("\ufeff"):
             raise cannot_hold(format, "a first word that starts with a byte-order mark", record.sentence)
         self._last_text = text
@@ -72,9 +68,7 @@ class Writer:
         shape = (format, record.shape if in_place else None)
         if self._last_shape not in (None, shape):
             where = record.sentence.source.name if record.sentence.source else "the input"
-            raise SeqbpError(
-                f"{where} is laid out unlike the input before it; tag them separately, or use --to jsonl"
-            )
+            raise SeqbpError(f"{where} is laid out unlike the input before it; tag them separately, or use --to jsonl")
         self._last_shape = shape
         if not (in_place and self._count):
             return ""
@@ -102,9 +96,7 @@ def write_corpus(corpus: Any, path: FilePath, format: str | None = None) -> None
     """Write tagged sentences as UTF-8, atomically. The format and gzip follow from the name by default."""
     format = format or SUFFIXES.get(suffix_of(path))
     if format is None:
-        raise SeqbpError(
-            f"cannot tell a format from the name {path}; pass one of {', '.join(OUTPUT_FORMATS)}"
-        )
+        raise SeqbpError(f"cannot tell a format from the name {path}; pass one of {', '.join(OUTPUT_FORMATS)}")
     check_writable(path)
     corpus = as_corpus(corpus)
     writer, texts = Writer(format, corpus.column), []
@@ -114,6 +106,5 @@ def write_corpus(corpus: Any, path: FilePath, format: str | None = None) -> None
             texts.append(writer.render(sentence, [tag for _, tag in sentence]).encode())
         except (SeqbpError, UnicodeEncodeError) as error:
             raise SeqbpError(f"cannot write sentence {number} to {path}: {error}") from None
-    data = b"".join(texts)
-    with atomic_write(path) as file:
-        file.write(gzip.compress(data, mtime=0) if os.fspath(path).lower().endswith(".gz") else data)
+    with text_output(path) as file:
+        file.buffer.writelines(texts)

@@ -108,9 +108,7 @@ def gibbs(problem: Problem, burn_in: int, seed: int | None, stop: Stop) -> Belie
     _, early, late = (_walk_on(problem, walk, sweeps, random) for sweeps in (burn_in, *counts))
     change = float(np.abs(early / counts[0] - late / counts[1]).max(initial=0.0))
     marginals, best = (early + late) / stop.most, walk.best_states.copy
-    return Beliefs(
-        "Gibbs sampling", change <= stop.tolerance, stop.most, change, problem, marginals, None, best
-    )
+    return Beliefs("Gibbs sampling", change <= stop.tolerance, stop.most, change, problem, marginals, None, best)
 
 
 def _max_sum_completion(problem: Problem, schedule: str, damping: float, stop: Stop) -> Array:
@@ -146,9 +144,7 @@ def _mended(problem: Problem, states: Array) -> Array:
 
 def _start_walk(problem: Problem, states: Array) -> Walk:
     entries = problem.model.entries(states)
-    return Walk(
-        states.copy(), entries, states.copy(), problem.model.factors.scores[entries].sum(keepdims=True)
-    )
+    return Walk(states.copy(), entries, states.copy(), problem.model.factors.scores[entries].sum(keepdims=True))
 
 
 def _walk_on(problem: Problem, walk: Walk, sweeps: int, random: np.random.Generator) -> Array:

@@ -26,11 +26,7 @@ class Drawing(graphviz.Graph):
     """A notebook shows it as SVG if Graphviz's `dot` is installed, and as DOT text if not."""
 
     def _repr_mimebundle_(self, *args: Any, **options: Any) -> dict[str, Any]:
-        return (
-            super()._repr_mimebundle_(*args, **options)
-            if shutil.which("dot")
-            else {"text/plain": self.source}
-        )
+        return super()._repr_mimebundle_(*args, **options) if shutil.which("dot") else {"text/plain": self.source}
 
 
 def draw_factor_graph(model: Model, messages: Sequence[Message]) -> Drawing:

@@ -30,11 +30,7 @@ class Factor(NamedTuple):
 
     def weights(self) -> Array:
         """The table as plain weights."""
-        return (
-            plain_weights(self.table, f"rescale the factor on {list(self.variables)}")
-            if self.log
-            else self.table
-        )
+        return plain_weights(self.table, f"rescale the factor on {list(self.variables)}") if self.log else self.table
 
 
 class FactorGraph:
@@ -111,8 +107,7 @@ class FactorGraph:
                 raise SeqbpError(f"join takes factor graphs, but item {key!r} is a {type(graph).__name__}")
             old = graph._variables
             numbers = [
-                joined._variables.merge(rename(key, name), states)
-                for name, states in zip(old.names, old.states)
+                joined._variables.merge(rename(key, name), states) for name, states in zip(old.names, old.states)
             ]
             tables = {table: joined._pool.adopt(table) for table in dict.fromkeys(graph._tables)}
             joined._scopes += [tuple(numbers[variable] for variable in scope) for scope in graph._scopes]
@@ -127,9 +122,7 @@ class FactorGraph:
         for variable, name in enumerate(self._variables.names):
             if variable not in states:
                 raise SeqbpError(f"the assignment needs a state for every variable, and {name!r} has none")
-        return self._model().log_score(
-            np.array([states[variable] for variable in range(len(states))], np.int64)
-        )
+        return self._model().log_score(np.array([states[variable] for variable in range(len(states))], np.int64))
 
     def exact(
         self,
@@ -187,9 +180,7 @@ class FactorGraph:
     ) -> Beliefs:
         """Gibbs sampling. It counts as converged if its two halves agree to within `tolerance`."""
         stop = approximate.stopping_rule(as_count(sweeps, "sweeps", 2), tolerance)
-        return approximate.gibbs(
-            self._pose(evidence, soft_evidence), as_count(burn_in, "burn_in"), seed, stop
-        )
+        return approximate.gibbs(self._pose(evidence, soft_evidence), as_count(burn_in, "burn_in"), seed, stop)
 
     def messages(
         self,

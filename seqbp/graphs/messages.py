@@ -41,9 +41,7 @@ class Message:
 
 def format_weights(scores: Array) -> str:
     """Plain numbers where float64 can hold them."""
-    texts = [
-        f"exp({score:.6g})" if 700 < abs(score) < np.inf else f"{np.exp(score):.6g}" for score in scores.flat
-    ]
+    texts = [f"exp({score:.6g})" if 700 < abs(score) < np.inf else f"{np.exp(score):.6g}" for score in scores.flat]
     return f"[{', '.join(texts)}]"
 
 
@@ -54,11 +52,7 @@ def tree_messages(problem: Problem, root: int, maximise: bool) -> list[Message]:
     run.finish(rule)
     # Each node but a root has one edge towards the root. It sends on it first, and later receives.
     variables = len(problem.observed)
-    steps = [
-        (int(run.came_by[node]), node >= variables)
-        for node in run.order.tolist()
-        if run.came_by[node] != NONE
-    ]
+    steps = [(int(run.came_by[node]), node >= variables) for node in run.order.tolist() if run.came_by[node] != NONE]
     steps = steps[::-1] + [(edge, not from_factor) for edge, from_factor in steps]
     return [_message(run, edge, from_factor, rule.maximise) for edge, from_factor in steps]
 
@@ -72,9 +66,7 @@ def _refuse_cycles(run: Propagation) -> None:
 
 def _message(run: Propagation, edge: int, from_factor: bool, maximise: bool) -> Message:
     variable, factor = int(run.factors.scopes.values[edge]), int(run.wiring.factor_of[edge])
-    starts, sender = (
-        (run.factors.scopes.starts, factor) if from_factor else (run.wiring.edges_of.starts, variable)
-    )
+    starts, sender = (run.factors.scopes.starts, factor) if from_factor else (run.wiring.edges_of.starts, variable)
     return Message(
         run.problem.model.variables.names[variable],
         factor,

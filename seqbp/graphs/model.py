@@ -96,16 +96,12 @@ class Problem:
 
     def impossible(self) -> ImpossibleError:
         names, states = self.model.variables.names, self.model.variables.states
-        given = [
-            f"{names[variable]!r} = {states[variable][state]!r}" for variable, state in self.evidence.items()
-        ]
+        given = [f"{names[variable]!r} = {states[variable][state]!r}" for variable, state in self.evidence.items()]
         given += [f"the soft evidence on {names[variable]!r}" for variable in self.softly_observed]
         if not given:
             return ImpossibleError("the graph is impossible: every assignment has weight 0")
         listed = ", ".join(given[:10]) + (f" and {len(given) - 10} more" if len(given) > 10 else "")
-        return ImpossibleError(
-            f"the evidence is impossible: no assignment with positive weight fits {listed}"
-        )
+        return ImpossibleError(f"the evidence is impossible: no assignment with positive weight fits {listed}")
 
     def log_priors(self) -> Array:
         """For each state of each variable, 0 if the evidence allows it and -inf if not."""

@@ -81,9 +81,7 @@ class BayesianNetwork:
         misses = np.abs(sums - 1)
         if misses.max() > self._tolerance:
             at = np.unravel_index(misses.argmax(), misses.shape)
-            given = ", ".join(
-                f"{parent!r} = {self.states(parent)[state]!r}" for parent, state in zip(parents, at)
-            )
+            given = ", ".join(f"{parent!r} = {self.states(parent)[state]!r}" for parent, state in zip(parents, at))
             where = f" given {given}" if parents else ""
             raise SeqbpError(f"the probabilities of {variable!r}{where} sum to {sums[at]:.9g}, not 1")
         return rows / np.where(misses > _ROUNDING, sums, 1.0)

@@ -176,7 +176,5 @@ def _narrow(problem: Problem, assignment: Mapping[Name, Any]) -> Problem:
             continue
         allowed = [variables.state_number(variable, state) for state in (wanted if is_several else [wanted])]
         scopes.append((variable,))
-        tables.append(
-            likelihood_table(variables, variable, np.isin(range(len(variables.states[variable])), allowed))
-        )
+        tables.append(likelihood_table(variables, variable, np.isin(range(len(variables.states[variable])), allowed)))
     return replace(problem, model=problem.model.extended(scopes, tables), observed=observed)

@@ -61,9 +61,7 @@ class Propagation:
         turns = np.argsort(self.order)[:variables]
         # Each variable's turn comes just after its factors have sent again.
         nodes = np.concatenate([variables + self.wiring.factor_of, np.arange(variables)])
-        schedule = nodes[
-            np.argsort(np.concatenate([turns[self.factors.scopes.values], turns]), kind="stable")
-        ]
+        schedule = nodes[np.argsort(np.concatenate([turns[self.factors.scopes.values], turns]), kind="stable")]
         ends = np.flatnonzero(schedule < variables) + 1
         for stage, part in enumerate(np.split(schedule, ends[np.arange(1, stages) * variables // stages])):
             if stage:

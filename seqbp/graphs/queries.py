@@ -37,9 +37,7 @@ def summarise(
     summary: dict[str, Any] = {"method": "exact"}
     if isinstance(result, Beliefs):
         summary = {"method": result.method, "converged": result.converged, "iterations": result.iterations}
-    summary["marginals"] = {
-        name: dict(zip(graph.states(name), result.marginal(name).tolist())) for name in variables
-    }
+    summary["marginals"] = {name: dict(zip(graph.states(name), result.marginal(name).tolist())) for name in variables}
     if not isinstance(result, Beliefs) or result.has_log_partition:
         summary["log_partition"] = result.log_partition()
     if with_best:

@@ -62,9 +62,7 @@ class Solver:
         numbers = count * (2 * shape[1] + 3 * len(self.problem.observed))
         check_size(numbers, f"{count} samples", "draw them in parts, with different seeds")
         entries, edges = np.empty(shape, np.int64), partial(self._edges, _NO_OUTPUTS)
-        self.possible(
-            engine.sum_product(backtrace_pass, edges, self.plan.forest, entries, random.random(shape)).sum()
-        )
+        self.possible(engine.sum_product(backtrace_pass, edges, self.plan.forest, entries, random.random(shape)).sum())
         return self._states(entries)
 
     def messages(self) -> tuple[list[Array], list[Array]]:

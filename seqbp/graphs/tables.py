@@ -62,9 +62,7 @@ def make_table(values: Any, shape: tuple[int, ...], log: bool, name: str) -> Tab
     top = float(scores.max())
     if not top <= MAX_SCORE:
         at = np.argwhere(~(scores.reshape(shape) <= MAX_SCORE))[0].tolist()
-        rule = (
-            f"a score is a natural log up to {MAX_SCORE:g}, or -inf" if log else "a weight is finite and >= 0"
-        )
+        rule = f"a score is a natural log up to {MAX_SCORE:g}, or -inf" if log else "a weight is finite and >= 0"
         raise SeqbpError(f"{name} has {numbers[tuple(at)]} at {at}; {rule}")
     top = top if top > -np.inf else 0.0
     scores = scores - top
@@ -74,13 +72,9 @@ def make_table(values: Any, shape: tuple[int, ...], log: bool, name: str) -> Tab
 def check_entries(count: int, what: str) -> None:
     if count > MAX_ENTRIES:
         size = f"{count:,}" if count < 10**15 else f"over 2^{count.bit_length() - 1}"
-        raise TooLargeError(
-            f"{what} would have {size} entries, and the limit is {MAX_ENTRIES:,}; use smaller tables"
-        )
+        raise TooLargeError(f"{what} would have {size} entries, and the limit is {MAX_ENTRIES:,}; use smaller tables")
 
 
 def check_axes(count: int, what: str) -> None:
     if count > MAX_AXES:
-        raise TooLargeError(
-            f"{what} has {count:,} variables, and the limit is {MAX_AXES}; use smaller tables"
-        )
+        raise TooLargeError(f"{what} has {count:,} variables, and the limit is {MAX_AXES}; use smaller tables")

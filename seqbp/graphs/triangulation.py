@@ -49,9 +49,7 @@ def plan_for(problem: Problem, max_bytes: int) -> Plan:
         elimination = _search(model.factors, problem.observed)
         if elimination is None:
             raise _too_large(f"more than {_amount(HIGHEST_MAX_BYTES)}", max_bytes)
-        plan = model.trees[key] = _lay_out(
-            join_cliques(model.factors.sizes, model.factors.scopes, elimination)
-        )
+        plan = model.trees[key] = _lay_out(join_cliques(model.factors.sizes, model.factors.scopes, elimination))
         for oldest in list(model.trees)[:-_KEPT_TREES]:
             model.trees.pop(oldest, None)
     if plan.bytes_needed > max_bytes:
@@ -63,9 +61,7 @@ def _search(factors: Factors, observed: Array) -> Elimination | None:
     """The best of each heuristic, then of noisy repeats for as long as the tables would repay them."""
     best, fewest, steps = None, 2.0**WIDEST, 0
     for trial, heuristic, noise in zip(count(1), cycle(_HEURISTICS), _noises(len(observed))):
-        found, entries, links, fill = eliminate(
-            factors.sizes, factors.scopes, observed, heuristic, noise, fewest
-        )
+        found, entries, links, fill = eliminate(factors.sizes, factors.scopes, observed, heuristic, noise, fewest)
         if entries < fewest:
             best, fewest = found, entries
         steps += _STEPS_PER_CALL + len(observed) + links + fill

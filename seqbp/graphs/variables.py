@@ -28,9 +28,7 @@ class Variables:
             if name in self.numbers:
                 raise SeqbpError(f"there is already a variable {name!r}")
         except TypeError:
-            raise SeqbpError(
-                f"a variable's name must be hashable, like a string or a tuple, not {name!r}"
-            ) from None
+            raise SeqbpError(f"a variable's name must be hashable, like a string or a tuple, not {name!r}") from None
         self.states.append(_as_states(name, states))
         self.numbers[name] = len(self.names)
         self.names.append(name)
@@ -71,9 +69,7 @@ class Variables:
 
     def numbered(self, assignment: Mapping[Name, Name] | None, what: str) -> dict[int, int]:
         """{variable: state} by number."""
-        return {
-            variable: self.state_number(variable, state) for variable, state in self.keyed(assignment, what)
-        }
+        return {variable: self.state_number(variable, state) for variable, state in self.keyed(assignment, what)}
 
     def keyed(self, mapping: Mapping[Name, Any] | None, what: str) -> list[tuple[int, Any]]:
         """A mapping's items, with each variable's number in place of its name."""

@@ -1,5 +1,7 @@
 """Second-order decoding over each word's likely tags alone. It is seqbp's one approximation."""
 
+from typing import Any
+
 import numpy as np
 
 from seqbp._kernels.algebras import MAX_SUM
@@ -22,7 +24,7 @@ def best_by_beam(posterior: Posterior) -> Array:
     lists = Ragged(np.empty(scores.size + len(forest.bounds), np.int16), np.empty(count, np.int64))
     list_of, best = np.empty(len(scores), np.int64), engine.unsolved(forest)
     make_shortlists(scores, WIDTH, trigrams.tally_size, forest.bounds, lists, list_of, best)
-    edges = ShortlistEdges(scores, lists, list_of, trigrams.state_of, trigrams.dense)
+    edges: Any = ShortlistEdges(scores, lists, list_of, trigrams.state_of, trigrams.dense)
     states = np.empty((1, len(scores)), np.int64)
     backtrace_pass(MAX_SUM, edges, forest, best, states, engine.NO_UNIFORMS)
     best[best == -np.inf] = np.nan

@@ -29,9 +29,7 @@ def as_scores(values: Any, name: str, shape: tuple[int, ...] | None = None) -> A
         raise SeqbpError(f"{name} must have shape {shape}, not {scores.shape}")
     if not scores.max(initial=0.0) <= MAX_SCORE:
         at = np.argwhere(~(scores <= MAX_SCORE))[0].tolist()
-        raise SeqbpError(
-            f"{name}{at} is {scores[tuple(at)]}; a score is a natural log up to {MAX_SCORE:g}, or -inf"
-        )
+        raise SeqbpError(f"{name}{at} is {scores[tuple(at)]}; a score is a natural log up to {MAX_SCORE:g}, or -inf")
     return scores
 
 

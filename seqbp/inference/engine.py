@@ -21,9 +21,7 @@ def unsolved(forest: Forest) -> Array:
     return log_z
 
 
-def sum_product(
-    run: Callable[..., None], edges: Callable[[Algebra], Any], forest: Forest, *outputs: Any
-) -> Array:
+def sum_product(run: Callable[..., None], edges: Callable[[Algebra], Any], forest: Forest, *outputs: Any) -> Array:
     """Run a pass and return each tree's ln Z. `edges` gives None for an algebra that cannot hold them."""
     log_z = unsolved(forest)
     for algebra in SUM_PRODUCT, LOG_SUM_PRODUCT:

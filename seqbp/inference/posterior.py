@@ -13,7 +13,7 @@ from seqbp._kernels.ranking import ranking_pass
 from seqbp._kernels.rows import Array, Ragged
 from seqbp._kernels.stretches import Stretches, stretch_pass
 from seqbp.errors import ImpossibleError, SeqbpError
-from seqbp.inference import engine
+from seqbp.inference import engine, messages
 from seqbp.inference.checks import as_count, as_indices, check_size, random_generator
 from seqbp.inference.forest import tree_of_nodes
 from seqbp.inference.transitions import ONE_TYPE, Transitions
@@ -37,9 +37,7 @@ class Posterior:
 
     def __repr__(self) -> str:
         nodes, states = self.scores.shape
-        return (
-            f"<Posterior of {len(self.forest.bounds) - 1} sequences or trees, {nodes} nodes, {states} states>"
-        )
+        return f"<Posterior of {len(self.forest.bounds) - 1} sequences or trees, {nodes} nodes, {states} states>"
 
     def marginals(self) -> Array:
         """P(node i is in state k), as (N, K)."""
@@ -60,7 +58,7 @@ class Posterior:
 
     def expectations(self) -> tuple[Array, Array, Array]:
         """What learning needs, in one pass: ln Z, the marginals and the summed edge marginals."""
-        log_z, marginals, counts = self.tally(self._edge_types(), self.transitions.type_count)
+        log_z, marginals, counts = self.tally(self.edge_types(), self.transitions.type_count)
         pairs = self.transitions.pair_marginals(counts)
         return log_z, marginals, pairs if self.types is not ONE_TYPE else pairs[0]
 
@@ -136,9 +134,7 @@ class Posterior:
         """Whether each sequence has any assignment at all. This query alone never raises."""
         return self._sweep() > -np.inf
 
-    def given(
-        self, allowed: Mapping[int, Any] | None = None, forbidden: Iterable[tuple[int, int]] = ()
-    ) -> "Posterior":
+    def given(self, allowed: Mapping[int, Any] | None = None, forbidden: Iterable[tuple[int, int]] = ()) -> "Posterior":
         """The conditional distribution, given {node: states} and that no edge is a `forbidden` pair."""
         count = self.scores.shape[1]
         steps = np.ones((count + 1, count + 1), bool)
@@ -161,7 +157,7 @@ class Posterior:
 
         # Each tree has its own counts, so they are taken a group of trees at a time.
         group = max(min(_TALLY_BUDGET // edge_scores.size, len(bounds) - 1), 1)
-        slots = ((trees % group) * 2 + is_last) * self.transitions.type_count + self._edge_types()
+        slots = ((trees % group) * 2 + is_last) * self.transitions.type_count + self.edge_types()
         starts, marginals = slots * self.transitions.tally_size, np.empty_like(self.scores)
         entropy = self.log_partition()
         for first in range(0, len(entropy), group):
@@ -175,13 +171,24 @@ class Posterior:
         entropy -= np.bincount(trees, np.einsum("nk,nk->n", marginals, _finite(self.scores)), len(entropy))
         return np.maximum(entropy, 0.0)
 
+    def forward(self, *, maximise: bool = False, log: bool = False) -> Array:
+        """On a chain, alpha[i, k]: the weight of all paths from the start to state k at i, its score included.
+
+        `maximise` gives that of the best such path, which is Viterbi's table. `log` gives natural logs.
+        """
+        return messages.trellis(self, maximise, log, 0)
+
+    def backward(self, *, maximise: bool = False, log: bool = False) -> Array:
+        """On a chain, beta[i, k]: the weight of all paths from state k at i to the end, without i's score."""
+        return messages.trellis(self, maximise, log, 1)
+
     def tally(self, slots: Array, slot_count: int) -> tuple[Array, Array, Array]:
         """ln Z, the marginals, and raw edge counts: node i's edge is added to row slots[i]."""
         size = self.transitions.tally_size
         marginals, counts = np.empty_like(self.scores), np.zeros((slot_count, size))
         return self._possible(self._sweep(marginals, Ragged(counts.ravel(), slots * size))), marginals, counts
 
-    def _edge_types(self) -> Array:
+    def edge_types(self) -> Array:
         return self.types if len(self.types) else np.zeros(len(self.scores), np.int64)
 
     def _edges(self, algebra: Algebra) -> Any:
@@ -196,9 +203,7 @@ class Posterior:
 
     def _possible(self, log_z: Array) -> Array:
         if len(log_z) and log_z[worst := log_z.argmin()] == -np.inf:
-            raise ImpossibleError(
-                f"{self.describe(int(worst))} is impossible: every assignment has probability 0"
-            )
+            raise ImpossibleError(f"{self.describe(int(worst))} is impossible: every assignment has probability 0")
         return log_z
 
     def _mask(self, allowed: Mapping[int, Any]) -> Array:

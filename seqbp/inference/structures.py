@@ -12,9 +12,7 @@ from seqbp.inference.posterior import Posterior
 from seqbp.inference.transitions import ONE_TYPE, Tables
 
 
-def chain(
-    scores: Any, transitions: Any, start: Any = None, end: Any = None, lengths: Any = None
-) -> Posterior:
+def chain(scores: Any, transitions: Any, start: Any = None, end: Any = None, lengths: Any = None) -> Posterior:
     """The posterior of one or more sequences.
 
     scores       (N, K): each position's score for each state, the sequences one after another
@@ -59,7 +57,5 @@ def tree(scores: Any, parents: Any, transitions: Any, edge_types: Any = None) ->
 def _node_scores(values: Any) -> Array:
     scores = as_scores(values, "scores")
     if np.ndim(scores) != 2 or scores.shape[1] == 0:
-        raise SeqbpError(
-            f"scores must have shape (positions, states), with a state or more, not {scores.shape}"
-        )
+        raise SeqbpError(f"scores must have shape (positions, states), with a state or more, not {scores.shape}")
     return scores

@@ -91,9 +91,7 @@ class Tables:
 
     def forbidding(self, allowed: Array) -> "Tables":
         penalty = np.where(allowed, 0.0, -np.inf)
-        return Tables(
-            self.tables + penalty[:-1, :-1], self.start + penalty[-1, :-1], self.end + penalty[:-1, -1]
-        )
+        return Tables(self.tables + penalty[:-1, :-1], self.start + penalty[-1, :-1], self.end + penalty[:-1, -1])
 
     def possible_steps(self) -> Array:
         steps = np.ones((self.states + 1,) * 2, bool)

@@ -58,7 +58,13 @@ class Guesser:
         """A reader for `read`, and the names of its attributes: those given, then the guesser's own."""
         names = list(dict.fromkeys([*attributes, *word_attributes(self.templates)]))
         templates = compile_templates(self.templates, names)
-        parts = self.lexicon.tag_keys, *self.lexicon.compiled, templates, self.weights.compiled, self.guess_count
+        parts = (
+            self.lexicon.tag_keys,
+            *self.lexicon.compiled,
+            templates,
+            self.weights.compiled,
+            self.guess_count,
+        )
         return Reader(alphabet(), compile_attributes(names), *parts), names
 
 

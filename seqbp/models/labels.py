@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from seqbp._kernels.rows import Array
-from seqbp.corpus.sentence import Label
+from seqbp.corpus.sentence import Label, candidates
 from seqbp.corpus.spans import Scheme
 from seqbp.errors import SeqbpError, TooLargeError
 from seqbp.models.batch import Batch
@@ -34,7 +34,8 @@ class Labels:
                 mask = np.array([tag in candidates(label) for tag in tags])
                 size = np.count_nonzero(mask)
                 number_of[label] = len(masks) if size > 1 else int(mask.argmax()) if size else len(tags)
-                masks += [mask] * (size > 1)
+                if size > 1:
+                    masks.append(mask)
         return Labels(tags, np.fromiter(map(number_of.__getitem__, flat), np.int64, len(flat)), np.array(masks))
 
     @property
@@ -51,10 +52,6 @@ class Labels:
         tokens = np.concatenate([single, several[which]])
         weights = 1 / self.masks.sum(axis=1)[self.numbers[tokens]]
         return tokens, np.concatenate([self.numbers[single], tags]), weights
-
-
-def candidates(label: Label) -> Iterable[str]:
-    return (label,) if isinstance(label, str) else label or ()
 
 
 def tag_sequences(batch: Batch) -> list[Sequence[Label]]:

@@ -75,7 +75,11 @@ class Tally:
     """Counts a corpus into a lexicon, on top of an older one, and can take any part of it out again."""
 
     def __init__(
-        self, words: Sequence[str], tags: tuple[str, ...], observations: tuple[Array, ...], old: Lexicon | None
+        self,
+        words: Sequence[str],
+        tags: tuple[str, ...],
+        observations: tuple[Array, ...],
+        old: Lexicon | None,
     ) -> None:
         vocabulary, self.numbers = number_words(words, old.words if old else ())
         self._tokens, seen_tags, self._weights = observations

@@ -72,7 +72,10 @@ class Parts:
         self.header, self.arrays = header, arrays
 
     def value(self, name: str, *kinds: type) -> Any:
-        require(name in self.header and type(self.header[name]) in kinds, f"{name} is missing or of the wrong type")
+        require(
+            name in self.header and type(self.header[name]) in kinds,
+            f"{name} is missing or of the wrong type",
+        )
         return self.header[name]
 
     def positive(self, name: str) -> float:
@@ -82,7 +85,10 @@ class Parts:
 
     def strings(self, name: str) -> tuple[str, ...]:
         values = self.value(name, list)
-        require(set(map(type, values)) <= {str} and len(set(values)) == len(values), f"{name} is not a list of names")
+        require(
+            set(map(type, values)) <= {str} and len(set(values)) == len(values),
+            f"{name} is not a list of names",
+        )
         return tuple(values)
 
     def array(self, name: str, dtype: Any, shape: tuple[int | None, ...], low: Any = None, high: Any = None) -> Array:

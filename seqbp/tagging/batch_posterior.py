@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -76,7 +77,7 @@ class BatchPosterior:
 
     def sample(self, n: int, seed: int | None = 0) -> list[list[list[str]]]:
         names, ends = self.tagger.names(self.ask(Posterior.sample, n, seed)), self.batch.ends
-        return [[tags[start:stop] for tags in names] for start, stop in zip(ends, ends[1:])]
+        return [[tags[start:stop] for tags in names] for start, stop in pairwise(ends)]
 
     def entropy(self) -> list[float]:
         return self.ask(Posterior.entropy).tolist()

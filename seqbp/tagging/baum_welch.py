@@ -69,7 +69,9 @@ def baum_welch(
     if isinstance(model, TableHmm):
         if weight is not None:
             raise SeqbpError("an HMM from tables has no prior for a weight to be measured against")
-        result, history = em.reestimate_tables(model, Text(layout, model.numbers(batch), labels, filled, workers), rounds)
+        result, history = em.reestimate_tables(
+            model, Text(layout, model.numbers(batch), labels, filled, workers), rounds
+        )
     else:
         tagged = float(model.guesser.lexicon.counts.sum())
         default = min(1.0, RATIO * tagged / len(batch.words)) if trained and tagged else 1.0
@@ -79,6 +81,8 @@ def baum_welch(
         text = Text(layout, numbers, labels, filled, workers)
         result, history = em.reestimate(model, text, rounds, share, anchors, None if states is None else rng)
     return replace(start, model=result, _about=start.about | {"objective": history})
+
+
 RATIO = 1.0
 
 

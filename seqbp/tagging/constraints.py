@@ -10,6 +10,8 @@ import numpy as np
 
 from seqbp._kernels.hashing import KeyTable
 from seqbp._kernels.rows import Array
+from seqbp.corpus import read_corpus
+from seqbp.corpus.sentence import candidates
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.inference.posterior import Posterior
 from seqbp.models.batch import Batch
@@ -77,6 +79,16 @@ class Rules:
         return mask
 
 
+def read_lexicon(source: Any, column: str | None = None, encoding: str | None = None) -> dict[str, set[str]]:
+    """Each word of a tagged file, with all the tags that it has there."""
+    lexicon: dict[str, set[str]] = {}
+    for sentence in read_corpus(source, default_column=column, encoding=encoding, on_cut=lambda _: None):
+        for word, label in sentence:
+            if label:
+                lexicon.setdefault(word, set()).update(candidates(label))
+    return lexicon
+
+
 def tag_set(label: Any, tags: Sequence[str], where: str) -> frozenset[str]:
     listed = list(label) if isinstance(label, Iterable) and not isinstance(label, str) else [label]
     for tag in listed:
@@ -104,7 +116,10 @@ def position_mask(batch: Batch, allowed: Sequence[Allowed], tags: tuple[str, ...
     try:
         distinct = set(flat)
     except TypeError:  # sets and lists of tags
-        flat = [frozenset(map(str, label)) if isinstance(label, Iterable) and not isinstance(label, str) else label for label in flat]
+        flat = [
+            frozenset(map(str, label)) if isinstance(label, Iterable) and not isinstance(label, str) else label
+            for label in flat
+        ]
         distinct = set(flat)
     for label in distinct.difference(tags, [None]):
         if not (isinstance(label, frozenset | tuple) and label and set(label) <= set(tags)):

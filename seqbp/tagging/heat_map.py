@@ -13,7 +13,7 @@ _MAX_WORDS = 200
 
 def heat_map(words: Sequence[str], tags: Sequence[str], marginals: Array) -> str:
     marginals = marginals[:_MAX_WORDS]
-    columns = np.flatnonzero(marginals.max(axis=0, initial=0.0) >= _SHOWN)
+    columns = np.flatnonzero(marginals.max(axis=0, initial=0.0) >= _SHOWN).tolist()
     head = "".join(f'<th style="text-align:center;padding:4px 8px">{escape(tags[tag])}</th>' for tag in columns)
     rows = [
         f'<tr><th style="text-align:right;padding:4px 8px">{escape(word)}</th>{"".join(map(_cell, row))}</tr>'

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from seqbp._kernels.rows import Array
+from seqbp._kernels.words.features import HEAD
 from seqbp.corpus.spans import Scheme
 from seqbp.models.crf.inputs import Inputs
 from seqbp.models.crf.model import Crf
@@ -19,7 +20,6 @@ from seqbp.models.structure import Structure
 from seqbp.models.templates import is_word_attribute, looks_at_one_word, parts_of
 from seqbp.models.weights import FeatureWeights
 from seqbp.tagging.archive import Parts, require
-from seqbp._kernels.words.features import HEAD
 
 _MOST = 1e15  # of a count
 _HEAVIEST = 1e4  # of a weight
@@ -30,10 +30,20 @@ def model_parts(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
     """The header and the arrays."""
     fields: dict[str, Any] = {"kind": model.kind, "tags": model.tags}
     if isinstance(model, TableHmm):
-        fields |= {"words": model.words, "has_end": model.has_end, "steps": model.steps, "emissions": model.emissions}
+        fields |= {
+            "words": model.words,
+            "has_end": model.has_end,
+            "steps": model.steps,
+            "emissions": model.emissions,
+        }
     elif isinstance(model, Hmm | Crf):
-        fields |= {"relations": model.structure.relations, "scheme": model.scheme.name if model.scheme else None}
-        fields |= _guesser_fields(model.guesser) | (_hmm_fields(model) if isinstance(model, Hmm) else _crf_fields(model))
+        fields |= {
+            "relations": model.structure.relations,
+            "scheme": model.scheme.name if model.scheme else None,
+        }
+        fields |= _guesser_fields(model.guesser) | (
+            _hmm_fields(model) if isinstance(model, Hmm) else _crf_fields(model)
+        )
     arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
     return {name: value for name, value in fields.items() if name not in arrays}, arrays
 
@@ -116,7 +126,17 @@ def _read_hmm(parts: Parts, structure: Structure, scheme: Scheme | None, guesser
     soft = SoftCounts(cells, soft_emissions, parts.array("soft_bigrams", np.float64, shape, 0, _MOST))
     bigrams = parts.array("bigrams", np.float64, shape, 0, _MOST)
     counts = parts.array("trigram_counts", np.float64, (len(trigrams),), 1, _MOST)
-    return Hmm(order, structure, scheme, guesser, bigrams, trigrams, counts, parts.positive("trigram_smoothing"), soft)
+    return Hmm(
+        order,
+        structure,
+        scheme,
+        guesser,
+        bigrams,
+        trigrams,
+        counts,
+        parts.positive("trigram_smoothing"),
+        soft,
+    )
 
 
 def _crf_fields(crf: Crf) -> dict[str, Any]:

@@ -64,7 +64,11 @@ class SpanEvents:
             following = inside[starts + length, labels]
             ends = 1 - following >= threshold - 1e-12
             found.append((starts[ends], starts[ends] + length, labels[ends]))
-            starts, labels, length = starts[following >= threshold], labels[following >= threshold], length + 1
+            starts, labels, length = (
+                starts[following >= threshold],
+                labels[following >= threshold],
+                length + 1,
+            )
         starts, stops, labels = map(np.concatenate, zip(*found))
         order = np.lexsort((labels, stops, starts))
         return starts[order], stops[order], labels[order]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-
 from seqbp._kernels.rows import Array
 from seqbp.inference.checks import as_count
 from seqbp.models.hmm.tables import TableHmm, from_tables

@@ -68,12 +68,22 @@ class Tagger:
         return list(zip(one.batch.words, self.names(one.states(decode, exact=False))))
 
     def tag_sents(
-        self, sentences: Iterable[Any], *, allowed: Iterable[Allowed] | None = None, decode: str = "viterbi", workers: Workers = 1
+        self,
+        sentences: Iterable[Any],
+        *,
+        allowed: Iterable[Allowed] | None = None,
+        decode: str = "viterbi",
+        workers: Workers = 1,
     ) -> list[Tagged]:
         return list(self.tag_stream(sentences, allowed=allowed, decode=decode, workers=workers))
 
     def tag_stream(
-        self, sentences: Iterable[Any], *, allowed: Iterable[Allowed] | None = None, decode: str = "viterbi", workers: Workers = 1
+        self,
+        sentences: Iterable[Any],
+        *,
+        allowed: Iterable[Allowed] | None = None,
+        decode: str = "viterbi",
+        workers: Workers = 1,
     ) -> Iterator[Tagged]:
         """As `tag_sents`, lazily and in constant memory. It reads ahead a little, to tag in batches."""
         return chain.from_iterable(spread(partial(_tag, decode), self, chunks(sentences, allowed), workers))
@@ -88,7 +98,12 @@ class Tagger:
         return list(chain.from_iterable(spread(_marginals, self, chunks(sentences, allowed), workers)))
 
     def posterior(
-        self, words: Any, allowed: Allowed = None, *, lexicon: Mapping[str, Any] | None = None, forbidden: Iterable[Any] = ()
+        self,
+        words: Any,
+        allowed: Allowed = None,
+        *,
+        lexicon: Mapping[str, Any] | None = None,
+        forbidden: Iterable[Any] = (),
     ) -> TagPosterior:
         """The whole distribution over the sentence's tags. The last two arguments are as in `constrained`."""
         tagger = self.constrained(lexicon, forbidden) if lexicon or forbidden else self

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from seqbp.corpus.reading import as_corpus
+from seqbp.corpus.sentence import Corpus
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.inference.checks import as_count, random_generator
 from seqbp.models.batch import Batch
@@ -62,10 +63,14 @@ def train(
     relations      False makes a tree tagger that needs only the heads
     base           a tagger to continue from, which stays as it is; the corpus may bring new tags
     """
-    kind = ("crf" if base is None else getattr(base, "kind", "")) if kind is None else kind
-    _check_options(kind, base, {name: value for name, value in locals().items() if name in _KINDS_TAKING})
-    corpus, rng, old = as_corpus(corpus), random_generator(seed), base.model if base else None
-    data = TrainingData.of(corpus, kind in ("tree", "hmt"), relations is not False, spans or "auto", old)
+    options = {"order": order, "dev": dev, "inputs": inputs, "word_features": word_features, "epochs": epochs}
+    corpus, rng, old = (
+        as_corpus(corpus, getattr(base, "column", None)),
+        random_generator(seed),
+        getattr(base, "model", None),
+    )
+    kind = _kind(kind, base)
+    data = prepare(corpus, kind, base, spans=spans, relations=relations, **options)
     model: Model
     if kind in ("hmm", "hmt"):
         default_order = old.order if isinstance(old, Hmm) else 1 if kind == "hmt" else 2
@@ -74,7 +79,8 @@ def train(
     else:
         plan = _continue(data, old) if isinstance(old, Crf) else _plan(data, inputs, word_features is not False)
         epochs = None if epochs is None else as_count(epochs, "epochs", 1)
-        model = train_crf(data, replace(plan, epochs=epochs, dev=_dev(dev, plan, data), progress=progress), rng)
+        dev = None if dev is None else _dev(dev, corpus.column, plan, data)
+        model = train_crf(data, replace(plan, epochs=epochs, dev=dev, progress=progress), rng)
 
     about = base.about if base else {}
     counts = {"sentences": len(corpus), "tokens": len(data.batch.words), "repaired": data.repaired}
@@ -83,16 +89,25 @@ def train(
     return Tagger(model, rules, corpus.column or (base.column if base else None), about)
 
 
-def _check_options(kind: str, base: Tagger | None, options: dict[str, Any]) -> None:
-    if base is not None and not (isinstance(base, Tagger) and base.kind == kind and kind in KINDS):
-        raise SeqbpError(f"base must be a trained tagger{f' of kind {kind}' if kind in KINDS else ''}, not {base!r}")
-    if kind not in KINDS:
-        raise unknown_name("kind", kind, KINDS)
-    for name in (name for name, value in options.items() if value is not None):
+def prepare(corpus: Corpus, kind: str | None = None, base: Tagger | None = None, **options: Any) -> TrainingData:
+    """Check the options of `train` and the corpus, and lay the corpus out."""
+    kind = _kind(kind, base)
+    for name in (name for name, value in options.items() if value is not None and name in _KINDS_TAKING):
         if kind not in _KINDS_TAKING[name]:
             raise SeqbpError(f"{name} applies to the kind {' or '.join(_KINDS_TAKING[name])}, not to {kind}")
         if base is not None and name in _SET_BY_BASE:
             raise SeqbpError(f"{name} is set by the tagger that training continues from")
+    relations, spans = options.get("relations") is not False, options.get("spans") or "auto"
+    return TrainingData.of(corpus, kind in ("tree", "hmt"), relations, spans, base.model if base else None)
+
+
+def _kind(kind: str | None, base: Tagger | None) -> str:
+    kind = ("crf" if base is None else getattr(base, "kind", "")) if kind is None else kind
+    if base is not None and not (isinstance(base, Tagger) and base.kind == kind and kind in KINDS):
+        raise SeqbpError(f"base must be a trained tagger{f' of kind {kind}' if kind in KINDS else ''}, not {base!r}")
+    if kind not in KINDS:
+        raise unknown_name("kind", kind, KINDS)
+    return kind
 
 
 def _plan(data: TrainingData, columns: Any, word_features: bool) -> Plan:
@@ -108,12 +123,10 @@ def _continue(data: TrainingData, old: Crf) -> Plan:
     return Plan(replace(old.inputs, structure=data.structure), old.templates, old=old)
 
 
-def _dev(dev: Any, plan: Plan, data: TrainingData) -> Batch | None:
+def _dev(dev: Any, column: str | None, plan: Plan, data: TrainingData) -> Batch:
     """The dev set, checked before the work starts."""
-    if dev is None:
-        return None
     try:
-        batch = Batch(as_corpus(dev))
+        batch = Batch(as_corpus(dev, column))
         if find_tags(tag_sequences(batch)).isdisjoint(data.labels.tags):
             raise SeqbpError("it has none of the training corpus's tags; is it read from the same column?")
         layout = data.structure.layout(batch)

@@ -146,9 +146,7 @@ def test_chunk_boundaries_change_nothing(name, save, retag, request):
     whole, tagged = read_corpus(path), retag(path)
     request.getfixturevalue("small_chunks")
     assert read_corpus(path) == whole == TWIN * 30
-    assert [list(each.source.lines) for each in read_corpus(path)] == [
-        list(each.source.lines) for each in whole
-    ]
+    assert [list(each.source.lines) for each in read_corpus(path)] == [list(each.source.lines) for each in whole]
     assert retag(path) == tagged
 
 
@@ -157,9 +155,7 @@ def mutate(data, generator):
         start = generator.randrange(len(data) + 1)
         end = start + generator.choice([0, 1, 1, 5, 30, 1000])
         noise = [b"", data[start:end] * 2, generator.randbytes(1), b"null", b"\\ud800", "²".encode()]
-        data = (
-            data[:start] + generator.choice(noise + [bytes([c]) for c in b'\t\n\r "(),/_#0-.[{']) + data[end:]
-        )
+        data = data[:start] + generator.choice(noise + [bytes([c]) for c in b'\t\n\r "(),/_#0-.[{']) + data[end:]
     return data
 
 

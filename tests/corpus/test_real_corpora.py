@@ -61,19 +61,13 @@ def test_raw_files_give_the_words_of_nltks_readers(name, folder, file, options, 
 @pytest.mark.parametrize(("name", "file"), [("brown", "cr09"), ("treebank", "wsj_0003.mrg")])
 def test_a_named_corpus_equals_nltks_own(name, file, data):
     reader = getattr(nltk.corpus, name)
-    assert (
-        read_corpus(f"nltk:{name}:{file}")
-        == as_corpus(reader.tagged_sents(file))
-        == list(reader.tagged_sents(file))
-    )
+    assert read_corpus(f"nltk:{name}:{file}") == as_corpus(reader.tagged_sents(file)) == list(reader.tagged_sents(file))
     universal = list(reader.tagged_sents(file, tagset="universal"))
     assert read_corpus(f"nltk:{name}:{file}", tagset="universal") == universal
     assert read_corpus(reader.tagged_sents(file), tagset="universal") == universal
 
 
-@pytest.mark.parametrize(
-    "source", ["conll2002:esp.testa", "conll2002:ned.testa", "dependency_treebank:wsj_000*"]
-)
+@pytest.mark.parametrize("source", ["conll2002:esp.testa", "conll2002:ned.testa", "dependency_treebank:wsj_000*"])
 def test_tagsets_that_nltk_does_not_map(source, data):
     tags = [tag for sentence in read_corpus(f"nltk:{source}", tagset="universal") for tag in sentence.tags]
     assert tags.count("X") < 0.01 * len(tags)

@@ -136,9 +136,7 @@ def test_completion_adds_just_enough_to_use_every_tag_and_length(name):
 def test_each_scheme_is_recognised_despite_mistakes_and_gaps(name, hidden):
     rng = random.Random(0)
     corpus = [*well_formed(name, 4), ["O", "I-X", "E-Y"], ["B-X", "typo"]]
-    assert (
-        find_scheme([None if rng.random() < hidden else tag for tag in tags] for tags in corpus).name == name
-    )
+    assert find_scheme([None if rng.random() < hidden else tag for tag in tags] for tags in corpus).name == name
 
 
 @pytest.mark.parametrize(

@@ -67,9 +67,7 @@ def test_large_cliques_with_long_runs_equal_the_joint_table(seed):
     assert p.log_partition() == approx(logsumexp(joint))
     assert graph.log_score(p.best()) == approx(joint.max())
     for variable, marginal in p.marginals().items():
-        assert marginal == approx(
-            np.einsum(np.exp(joint - logsumexp(joint)), range(6), [variable]), abs=1e-10
-        )
+        assert marginal == approx(np.einsum(np.exp(joint - logsumexp(joint)), range(6), [variable]), abs=1e-10)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -80,7 +80,5 @@ def test_bif_dialects(data):
 
 def test_loopy_finds_a_possible_completion_among_hard_constraints(data):
     graph = read_graph(data / "networks" / "uai" / "Pedigree_12.uai")
-    beliefs = graph.loopy(
-        read_evidence(data / "networks" / "uai" / "Pedigree_12.uai.evid"), max_iterations=20
-    )
+    beliefs = graph.loopy(read_evidence(data / "networks" / "uai" / "Pedigree_12.uai.evid"), max_iterations=20)
     assert graph.log_score(beliefs.best()) > -np.inf

@@ -30,9 +30,7 @@ def random_parents(rng, nodes):
 
 
 def make_chain(rng, style, nodes, states):
-    arrays = [
-        random_scores(rng, style, *s) for s in [(nodes, states), (states, states), (states,), (states,)]
-    ]
+    arrays = [random_scores(rng, style, *s) for s in [(nodes, states), (states, states), (states,), (states,)]]
     return seqbp.chain(*arrays), oracle.chain(*arrays), np.arange(nodes) - 1
 
 
@@ -97,9 +95,7 @@ def test_marginals_and_log_partition(cases):
 def test_edge_marginals(cases):
     for posterior, truth, parents in cases:
         nothing = np.zeros((truth.sizes[0],) * 2)
-        expected = [
-            truth.joint(parent, node) if parent >= 0 else nothing for node, parent in enumerate(parents)
-        ]
+        expected = [truth.joint(parent, node) if parent >= 0 else nothing for node, parent in enumerate(parents)]
         close(posterior.edge_marginals(), expected)
         close(posterior.edge_marginals(summed=True).reshape(-1, *nothing.shape).sum(0), sum(expected))
 
@@ -134,9 +130,7 @@ def test_probability_and_conditioning(cases):
     rng = np.random.default_rng(0)
     for posterior, truth, parents in cases:
         nodes, states = posterior.scores.shape
-        allowed = {
-            int(node): set(rng.integers(states, size=2).tolist()) for node in rng.integers(nodes, size=2)
-        }
+        allowed = {int(node): set(rng.integers(states, size=2).tolist()) for node in rng.integers(nodes, size=2)}
         close(posterior.probability(allowed), [truth.probability(allowed)])
 
         banned = tuple(rng.integers(states, size=2).tolist())

@@ -6,7 +6,6 @@ from pytest import approx
 from scipy.special import logsumexp
 
 import seqbp
-from seqbp.inference.messages import backward_messages, forward_messages
 from tests import oracle
 
 
@@ -14,12 +13,10 @@ from tests import oracle
 @pytest.mark.parametrize("seed", range(8))
 def test_messages_are_the_weights_of_prefixes_and_suffixes(seed, maximise):
     random, lengths, none = np.random.default_rng(seed), [4, 0, 1, 2], np.zeros(3)
-    scores, transitions, start, end = (
-        random.normal(size=s) * 30 ** (seed % 3) for s in [(7, 3), (3, 3), 3, 3]
-    )
+    scores, transitions, start, end = (random.normal(size=s) * 30 ** (seed % 3) for s in [(7, 3), (3, 3), 3, 3])
     scores[1, 2] = transitions[0, 1] = -np.inf
     p = seqbp.chain(scores, transitions, start, end, lengths)
-    forward, backward = (f(p, maximise=maximise, log=True) for f in (forward_messages, backward_messages))
+    forward, backward = (f(maximise=maximise, log=True) for f in (p.forward, p.backward))
     total = np.max if maximise else logsumexp
     for first, stop in itertools.pairwise(np.cumsum([0, *lengths])):
         for at in range(first, stop):
@@ -31,15 +28,15 @@ def test_messages_are_the_weights_of_prefixes_and_suffixes(seed, maximise):
 
 def test_the_umbrella_example_on_paper():
     p = seqbp.chain(np.log([[0.9, 0.2]] * 2), np.log([[0.7, 0.3], [0.3, 0.7]]), np.log([0.5, 0.5]))
-    assert forward_messages(p) == approx(np.array([[0.45, 0.1], [0.3105, 0.041]]))
-    assert backward_messages(p) == approx(np.array([[0.69, 0.41], [1, 1]]))
+    assert p.forward() == approx(np.array([[0.45, 0.1], [0.3105, 0.041]]))
+    assert p.backward() == approx(np.array([[0.69, 0.41], [1, 1]]))
 
 
 def test_what_has_no_such_messages_is_refused():
     flat = np.zeros((2, 2))
     with pytest.raises(seqbp.SeqbpError, match="log=True"):
-        forward_messages(seqbp.chain(flat - 500, flat))
+        seqbp.chain(flat - 500, flat).forward()
     with pytest.raises(seqbp.SeqbpError, match="branches"):
-        forward_messages(seqbp.tree(np.zeros((3, 2)), [-1, 0, 0], flat))
+        seqbp.tree(np.zeros((3, 2)), [-1, 0, 0], flat).forward()
     with pytest.raises(seqbp.ImpossibleError):
-        backward_messages(seqbp.chain(flat, flat - np.inf))
+        seqbp.chain(flat, flat - np.inf).backward()

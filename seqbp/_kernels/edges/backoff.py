@@ -53,9 +53,7 @@ class BackoffEdges(NamedTuple):
             hub = state if state < len(self.no_bias) else self.tag_of[state]
             total = algebra.times(self.backoff[state], message[hub])
             for arc in range(self.arc_starts[state], self.arc_starts[state + 1]):
-                total = algebra.plus(
-                    total, algebra.times(self.arc_weights[arc], belief[self.arc_targets[arc]])
-                )
+                total = algebra.plus(total, algebra.times(self.arc_weights[arc], belief[self.arc_targets[arc]]))
             message[state] = total
         multiply(algebra, parent, message, parent)
         return 0.0

@@ -113,9 +113,7 @@ def clique_pass(
 
 
 @helper
-def _report_variables(
-    algebra: Algebra, edges: CliqueEdges, node: int, belief: Array, marginals: Array
-) -> None:
+def _report_variables(algebra: Algebra, edges: CliqueEdges, node: int, belief: Array, marginals: Array) -> None:
     tree, factors = edges.tree, edges.factors
     for on_separator in range(2):
         members = separator(tree, node) if on_separator else row(tree.members, node)
@@ -134,9 +132,7 @@ def _report_factors(algebra: Algebra, edges: CliqueEdges, node: int, belief: Arr
     while factor != NONE:
         marginal = view(marginals, edges.outputs[factor], edges.outputs[factor + 1] - edges.outputs[factor])
         if len(marginal):
-            _write_marginal(
-                algebra, edges.projector, members, belief, row(edges.factors.scopes, factor), marginal
-            )
+            _write_marginal(algebra, edges.projector, members, belief, row(edges.factors.scopes, factor), marginal)
         factor = edges.tree.factors.following[factor]
 
 

@@ -23,13 +23,13 @@ class ShortlistEdges(NamedTuple):
     state_of: Array  # (a, b) -> row of `following`
     following: Array  # ln P(c | a, b)
 
-    def count(self, node: int, back: int) -> int:
+    def list_size(self, node: int, back: int) -> int:
         """The number of candidates of the word `back` places before this one."""
         index = max(self.list_of[node] - back, 0)
         return self.lists.starts[index + 1] - self.lists.starts[index]
 
     def belief_width(self, node: int) -> int:
-        return whole_lanes(self.count(node, 1) * self.count(node, 0))
+        return whole_lanes(self.list_size(node, 1) * self.list_size(node, 0))
 
     def message_width(self, node: int) -> int:
         return 0  # the backtrace needs only the beliefs
@@ -69,10 +69,10 @@ class ShortlistEdges(NamedTuple):
         return count
 
     def state(self, node: int, above: int, option: int) -> int:
-        return option * self.count(node, 1) + above // self.count(node, 2)
+        return option * self.list_size(node, 1) + above // self.list_size(node, 2)
 
     def label(self, node: int, state: int) -> int:
-        return row(self.lists, self.list_of[node])[state // self.count(node, 1)]
+        return row(self.lists, self.list_of[node])[state // self.list_size(node, 1)]
 
 
 @plain_entry

@@ -19,9 +19,7 @@ class Walk(NamedTuple):
 
 
 @entry
-def sweep(
-    factors: Factors, wiring: Wiring, observed: Array, walk: Walk, uniforms: Array, sums: Array
-) -> None:
+def sweep(factors: Factors, wiring: Wiring, observed: Array, walk: Walk, uniforms: Array, sums: Array) -> None:
     """One sweep for each row of `uniforms`. The distribution of each draw is added to `sums`."""
     spare, zeros = np.empty(len(sums)), np.empty(len(sums))
     for index in range(len(uniforms)):
@@ -38,17 +36,13 @@ def sweep(
 
 
 @helper
-def _conditional(
-    factors: Factors, wiring: Wiring, walk: Walk, variable: int, shares: Array, zeros: Array
-) -> None:
+def _conditional(factors: Factors, wiring: Wiring, walk: Walk, variable: int, shares: Array, zeros: Array) -> None:
     """Only the states that meet the fewest zeros get a share, so an impossible start can mend itself."""
     edges, fewest = row(wiring.edges_of, variable), np.inf
     for state in range(len(shares)):
         step, shares[state], zeros[state] = state - walk.states[variable], 0.0, 0.0
         for at in range(len(edges)):
-            score = factors.scores[
-                walk.entries[wiring.factor_of[edges[at]]] + step * wiring.strides[edges[at]]
-            ]
+            score = factors.scores[walk.entries[wiring.factor_of[edges[at]]] + step * wiring.strides[edges[at]]]
             if score > -np.inf:
                 shares[state] += score
             else:
@@ -76,9 +70,7 @@ def _draw(shares: Array, uniform: float) -> int:
 def _move(wiring: Wiring, walk: Walk, variable: int, state: int) -> None:
     edges = row(wiring.edges_of, variable)
     for at in range(len(edges)):
-        walk.entries[wiring.factor_of[edges[at]]] += (state - walk.states[variable]) * wiring.strides[
-            edges[at]
-        ]
+        walk.entries[wiring.factor_of[edges[at]]] += (state - walk.states[variable]) * wiring.strides[edges[at]]
     walk.states[variable] = state
 
 

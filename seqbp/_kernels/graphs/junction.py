@@ -144,10 +144,7 @@ def _small_holder(tree: JunctionTree, holders: Lists, clique_at: Array, steps: A
     best, place, tried = tree.homes[first], holders.first[first], 0
     while place != NONE and tried < _CANDIDATES:
         clique = clique_at[place]
-        if (
-            tree.table_sizes[clique] < tree.table_sizes[best]
-            and _shared(row(tree.members, clique), scope) == free
-        ):
+        if tree.table_sizes[clique] < tree.table_sizes[best] and _shared(row(tree.members, clique), scope) == free:
             best = clique
         place, tried = holders.following[place], tried + 1
     return best

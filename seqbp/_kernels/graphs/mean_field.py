@@ -37,9 +37,7 @@ def _update(factors: Factors, wiring: Wiring, variable: int, q: Array, space: Ar
     for state in range(size):
         scores[state] = 0.0
     for at in range(len(edges)):
-        _add_expectation(
-            factors, wiring.factor_of[edges[at]], variable, wiring.strides[edges[at]], q, space, scores
-        )
+        _add_expectation(factors, wiring.factor_of[edges[at]], variable, wiring.strides[edges[at]], q, space, scores)
     change = 0.0
     if to_probabilities(scores):
         for state in range(size):

@@ -45,9 +45,7 @@ def multiply_in(
 
 
 @helper
-def sum_onto(
-    algebra: Algebra, projector: Projector, variables: Array, big: Array, scope: Array, small: Array
-) -> None:
+def sum_onto(algebra: Algebra, projector: Projector, variables: Array, big: Array, scope: Array, small: Array) -> None:
     """small[scope] <- the sum of big[variables] over the variables that are not in `scope`."""
     blocks, length, kind = _plan(projector, variables, scope)
     listed = view(projector.offsets, blocks, length)

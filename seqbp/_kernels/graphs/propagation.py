@@ -158,9 +158,7 @@ def _send_from_factor(
             shift = log_scale - _finite_range(messages.to_factor, slots[axis], slots[axis + 1])[0]
         else:
             shift = -_finite_range(fresh, 0, size)[0]
-        change = max(
-            change, _replace(view(messages.to_variable, slots[axis], size), fresh, shift, rule.damping)
-        )
+        change = max(change, _replace(view(messages.to_variable, slots[axis], size), fresh, shift, rule.damping))
     return change
 
 

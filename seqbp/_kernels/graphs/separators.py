@@ -18,9 +18,7 @@ def fill_separators(edges: CliqueEdges, beliefs: Ragged, up: Ragged, down: Ragge
         restore_scale(row(beliefs, clique), edges.load(LOG_SUM_PRODUCT, clique, 0, row(beliefs, clique)))
     for clique in range(len(parents) - 1, 0, -1):
         if parents[clique] >= 0:
-            edges.send_up(
-                LOG_SUM_PRODUCT, clique, row(beliefs, clique), row(up, clique), row(beliefs, parents[clique])
-            )
+            edges.send_up(LOG_SUM_PRODUCT, clique, row(beliefs, clique), row(up, clique), row(beliefs, parents[clique]))
     for at in range(len(up.values)):
         down.values[at] = up.values[at]
     for clique in range(len(parents)):

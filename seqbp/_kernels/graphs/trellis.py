@@ -11,9 +11,7 @@ from seqbp._kernels.sweeps import FIRST, LAST
 
 
 @entry
-def fill_trellis(
-    algebra: Algebra, edges: TableEdges, forest: Forest, forward: Array, backward: Array
-) -> None:
+def fill_trellis(algebra: Algebra, edges: TableEdges, forest: Forest, forward: Array, backward: Array) -> None:
     """Rows are nodes, padded to whole lanes.
 
     forward[i](c)    = score[i](c) * sum over p of forward[i - 1](p) edge(p, c)

@@ -13,9 +13,7 @@ def wire(factors: Factors) -> Wiring:
     sizes, variables, ends = factors.sizes, factors.scopes.values, factors.scopes.starts
     count = len(variables)
     edges_of = Ragged(filled(count, 0), filled(len(sizes) + 1, 0))
-    wiring = Wiring(
-        edges_of, filled(count, 0), filled(count, 0), filled(count + 1, 0), filled(len(ends) - 1, 1)
-    )
+    wiring = Wiring(edges_of, filled(count, 0), filled(count, 0), filled(count + 1, 0), filled(len(ends) - 1, 1))
     for factor in range(len(ends) - 1):
         for edge in range(ends[factor + 1] - 1, ends[factor] - 1, -1):
             wiring.factor_of[edge], wiring.strides[edge] = factor, wiring.table_sizes[factor]
@@ -47,9 +45,7 @@ def breadth_first(scopes: Ragged, wiring: Wiring, root: int) -> tuple[Array, Arr
             order[listed], came_by[root] = root, NONE
             listed += 1
         node = order[place]
-        starts, index = (
-            (wiring.edges_of.starts, node) if node < variables else (scopes.starts, node - variables)
-        )
+        starts, index = (wiring.edges_of.starts, node) if node < variables else (scopes.starts, node - variables)
         for at in range(starts[index], starts[index + 1]):
             edge = wiring.edges_of.values[at] if node < variables else at
             other = variables + wiring.factor_of[edge] if node < variables else scopes.values[edge]

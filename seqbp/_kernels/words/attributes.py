@@ -82,7 +82,7 @@ def _read_words(
         stem = _longest_known(reader, word, True)
         for column in range(len(keys)):
             kind, size = reader.kinds[column, 0], reader.kinds[column, 1]
-            if kind == FORM or kind == LOWER:
+            if kind <= LOWER:
                 keys[column] = form if kind == FORM else lower
             elif kind < SEEN or kind == ENDING:
                 keys[column] = _spelling(reader.alphabet, word, kind, stem if kind == ENDING else size)
@@ -119,7 +119,7 @@ def _spelling(alphabet: Alphabet, word: Array, kind: int, size: int) -> int:
 
 @helper
 def _lexical(reader: Reader, word: Array, form: int, lower: int, stem: int, kind: int, size: int, tally: Array) -> int:
-    if kind == STEM or kind == TAIL:
+    if kind >= STEM:
         part = stem if kind == STEM else _longest_known(reader, word, False)
         lower = _part_key(reader.alphabet, word, part, kind == STEM) if part else 0
     for tag in range(len(tally)):
@@ -140,10 +140,10 @@ def _add_counts(counts: TagCounts, key: int, sign: float, tally: Array) -> float
     """Add a word's counts to `tally`, unless that is empty, and return their sum."""
     word, total = find(counts.table, key), 0.0
     if word != ABSENT:
-        for entry in range(counts.starts[word], counts.starts[word + 1]):
-            total += sign * counts.counts[entry]
+        for at in range(counts.starts[word], counts.starts[word + 1]):
+            total += sign * counts.counts[at]
             if len(tally):
-                tally[counts.tags[entry]] += sign * counts.counts[entry]
+                tally[counts.tags[at]] += sign * counts.counts[at]
     return total
 
 

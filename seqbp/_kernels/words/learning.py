@@ -1,6 +1,6 @@
 """The two halves of a gradient step on the feature weights: scoring with dropout, and AdaGrad."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ class Examples(NamedTuple):
 
 
 @helper
-def _value(examples: Examples, at: int) -> float:
+def _value(examples: Examples, at: int) -> Any:
     return examples.values[at] if len(examples.values) else np.float32(1.0)
 
 
@@ -61,7 +61,13 @@ def score_examples(examples: Examples, weights: Array, total: Array, scores: Arr
 
 @plain_entry
 def adagrad_step(
-    examples: Examples, errors: Array, ignore: float, rate: float, weights: Array, squares: Array, error: Array
+    examples: Examples,
+    errors: Array,
+    ignore: float,
+    rate: float,
+    weights: Array,
+    squares: Array,
+    error: Array,
 ) -> None:
     """For each feature of each token, with gradient g = value * errors[token]:
 

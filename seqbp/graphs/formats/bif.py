@@ -81,10 +81,7 @@ class _Reader:
         parents = self._names("a parent", ")")
         with tokens.located():
             check_axes(len(parents) + 1, f"the table of {child!r}")
-            states = [
-                {state: at for at, state in enumerate(self.network.states(name))}
-                for name in (*parents, child)
-            ]
+            states = [{state: at for at, state in enumerate(self.network.states(name))} for name in (*parents, child)]
         tokens.declare(math.prod(map(len, states)))
         tokens.expect("{")
         table = self._table(child, states)
@@ -113,10 +110,7 @@ class _Reader:
         if default is not None:
             table[missing] = default
         elif missing.any():
-            label = [
-                list(names)[at]
-                for names, at in zip(states, np.unravel_index(missing.argmax(), missing.shape))
-            ]
+            label = [list(names)[at] for names, at in zip(states, np.unravel_index(missing.argmax(), missing.shape))]
             raise tokens.error(f"the table of {child!r} has no row ({', '.join(label)})")
         return table
 

@@ -27,9 +27,7 @@ def _as_network(graph: FactorGraph) -> FactorGraph:
             network.add_table(factor.variables[-1], factor.variables[:-1], factor.weights())
         return network.to_factor_graph()
     except SeqbpError as error:
-        raise SeqbpError(
-            f"BIF holds only Bayesian networks, and {error}; write a .uai file instead"
-        ) from None
+        raise SeqbpError(f"BIF holds only Bayesian networks, and {error}; write a .uai file instead") from None
 
 
 def _lines(graph: FactorGraph) -> Iterator[str]:

@@ -66,9 +66,7 @@ def _read_text(path: FilePath) -> str:
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise SeqbpError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     if len(text) > MAX_FILE_BYTES:
-        raise TooLargeError(
-            f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB; build the graph in Python"
-        )
+        raise TooLargeError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB; build the graph in Python")
     return text
 
 

@@ -59,9 +59,7 @@ class Tokens:
         if not _NUMBER.fullmatch(token) or (weight := float(token)) == math.inf:
             raise self.unexpected(token, "a finite number that is not negative")
         if weight == 0 and token.lower().partition("e")[0].strip("+-0."):
-            raise self.error(
-                f"{reprlib.repr(token)} is too small for float64, and would be read as impossible"
-            )
+            raise self.error(f"{reprlib.repr(token)} is too small for float64, and would be read as impossible")
         return weight
 
     def declare(self, entries: int) -> None:
@@ -73,9 +71,7 @@ class Tokens:
     def unexpected(self, token: str, wanted: str) -> SeqbpError:
         return self.error(f"expected {wanted}, not {reprlib.repr(token)}")
 
-    def error(
-        self, cause: str, position: int | None = None, kind: type[SeqbpError] = SeqbpError
-    ) -> SeqbpError:
+    def error(self, cause: str, position: int | None = None, kind: type[SeqbpError] = SeqbpError) -> SeqbpError:
         line = self._text.count("\n", 0, self.position if position is None else position) + 1
         return kind(f"{self._source}, line {line}: {cause}")
 

@@ -88,9 +88,7 @@ def render_evidence(evidence: Mapping[Name, Name], graph: FactorGraph | None) ->
     if not isinstance(evidence, Mapping):
         raise SeqbpError(f"evidence must be a dict with variables as keys, not {type(evidence).__name__}")
     pairs = (evidence if graph is None else graph.numbered(evidence)).items()
-    numbers = [
-        as_count(number, "without a graph, each variable and state") for pair in pairs for number in pair
-    ]
+    numbers = [as_count(number, "without a graph, each variable and state") for pair in pairs for number in pair]
     return _line([len(pairs), *numbers]) + "\n"
 
 

@@ -23,9 +23,10 @@ from seqbp.models.lexicon import Tally
 from seqbp.models.model import TrainingData
 from seqbp.models.optimiser import ALL_ONES
 from seqbp.models.structure import Layout
-from seqbp.models.templates import compile_templates, looks_at_one_word, word_attributes
+from seqbp.models.templates import compile_templates, word_attributes
 
 FOLDS = 10  # each is one run of sentences, as a document keeps repeating its rare words
+LEAST_FOLDS = 2
 MAX_WEIGHTS = 2**28  # 1 GiB, and as much again for the optimiser
 
 
@@ -43,13 +44,22 @@ def deal_folds(batch: Batch) -> Array:
 
 
 def template_keys(
-    templates: Sequence[str], guesser: Guesser, text: Text, words: Array, inputs: Inputs, extra: Array, layout: Layout
+    templates: Sequence[str],
+    guesser: Guesser,
+    text: Text,
+    words: Array,
+    inputs: Inputs,
+    extra: Array,
+    layout: Layout,
 ) -> Array:
     """keys[template, token], for tokens that are the `words` of `text` and have `extra` attributes."""
     reader, names = guesser.reader(word_attributes(templates))
     distinct, which = np.unique(words, return_inverse=True)
     attributes = np.full((len(words) + 1, len(names) + extra.shape[1]), BEYOND)
-    attributes[:-1, : len(names)], attributes[:-1, len(names) :] = read(reader, text, distinct)[0][which], extra
+    attributes[:-1, : len(names)], attributes[:-1, len(names) :] = (
+        read(reader, text, distinct)[0][which],
+        extra,
+    )
     keys = np.empty((len(templates), len(words)), np.int64)
     compiled = compile_templates(templates, names + inputs.attributes)
     feature_keys(compiled, Tokens(attributes, layout.bounds, layout.heads), keys)
@@ -80,10 +90,14 @@ def make_training_set(
     for fold in np.unique(folds):
         tokens, layout = data.layout.take(np.flatnonzero(folds == fold))
         guesser = train_guesser(tally.without(tokens), rng, needed=bool(templates))
-        keys = template_keys(templates, guesser, tally.lexicon.text, tally.numbers[tokens], inputs, extra[tokens], layout)
+        keys = template_keys(
+            templates, guesser, tally.lexicon.text, tally.numbers[tokens], inputs, extra[tokens], layout
+        )
         parts.append((tokens, table.number(keys.ravel()).reshape(keys.shape)))
 
-    kept = _choose_features(table.count, [numbers for _, numbers in parts], own.values, templates, data, len(old_keys))
+    kept = _choose_features(
+        table.count, [numbers for _, numbers in parts], own.values, len(data.labels.tags), len(old_keys)
+    )
     renumbered = np.full(table.count, -1, np.int32)
     renumbered[kept] = np.arange(len(kept))
     units = np.ones(table.count, np.float32)
@@ -96,19 +110,22 @@ def make_training_set(
     return TrainingSet(examples, np.argsort(order), table.keys()[kept], units[kept])
 
 
-def _choose_features(
-    count: int, parts: list[Array], own: Array, templates: Sequence[str], data: TrainingData, old: int
-) -> Array:
-    """The features to learn: the old ones, then the others by falling frequency as far as memory allows."""
-    seen, least = np.bincount(own, minlength=count), np.full(count, LEAST_WORD, np.int8)
-    in_context = [index for index, template in enumerate(templates) if not looks_at_one_word(template)]
+def _choose_features(count: int, parts: list[Array], own: Array, tags: int, old: int) -> Array:
+    """The features to learn: the old ones, then the most widespread others, as far as memory allows.
+
+    A built-in feature that only one fold has is left out. It would explain that fold's unknown words
+    by their identity, which is no help with the next unknown word.
+    """
+    spread, folds = np.zeros(count, np.int64), np.zeros(count, np.int8)
     for numbers in parts:
-        seen += np.bincount(numbers.ravel(), minlength=count).clip(0,1 if BYFOLD else 10**9)
-        least[numbers[in_context]] = LEAST_COUNT
-    new = old + np.flatnonzero((seen >= least)[old:])
-    room = max(MAX_WEIGHTS // padded_width(len(data.labels.tags)) - old, 0)
-    commonest = np.argsort(~np.minimum(seen[new], 2**16 - 1).astype(np.uint16), kind="stable")  # a radix sort
-    return np.concatenate([np.arange(old), new[commonest[:room]]])
+        seen = np.bincount(numbers.ravel(), minlength=count)
+        spread += seen
+        folds += seen > 0
+    own_counts = np.bincount(own, minlength=count)
+    new = old + np.flatnonzero(((folds >= min(LEAST_FOLDS, len(parts))) | (own_counts > 0))[old:])
+    room = max(MAX_WEIGHTS // padded_width(tags) - old, 0)
+    rarity = ~np.minimum((spread + own_counts)[new], 2**16 - 1).astype(np.uint16)  # 16 bits get a radix sort
+    return np.concatenate([np.arange(old), new[np.argsort(rarity, kind="stable")[:room]]])
 
 
 def _pack(

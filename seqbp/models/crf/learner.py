@@ -22,7 +22,7 @@ from seqbp.models.structure import Layout
 
 DESCENT = Descent(rate=0.1, dropout=0.3, damping=0.01, ignore=0.003)
 EDGE_RATE = 0.1
-MARGIN=0.0
+MARGIN = 0.0
 BATCH = 256  # tokens
 
 

@@ -70,7 +70,10 @@ def train_crf(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Crf:
         learner.learn(np.concatenate([rest, *[held_out] * CATCH_UP[1]]), CATCH_UP[0], LAST_PACE)
 
     weights = FeatureWeights.rounded(
-        training.keys, learner.nodes.rows[:, : len(labels.tags)], LEAST_WEIGHT, learner.nodes.presence / training.units
+        training.keys,
+        learner.nodes.rows[:, : len(labels.tags)],
+        LEAST_WEIGHT,
+        learner.nodes.presence / training.units,
     )
     tables, guesser = learner.tables, train_guesser(tally.lexicon, rng, needed=bool(plan.templates))
     del learner, training

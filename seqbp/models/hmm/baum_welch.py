@@ -50,7 +50,12 @@ def with_words(hmm: Hmm, words: list[str]) -> tuple[Hmm, Array]:
 
 
 def reestimate(
-    hmm: Hmm, text: Text, rounds: Iterable[int], weight: float, anchors: Array, noise: np.random.Generator | None
+    hmm: Hmm,
+    text: Text,
+    rounds: Iterable[int],
+    weight: float,
+    anchors: Array,
+    noise: np.random.Generator | None,
 ) -> tuple[Hmm, list[float]]:
     """`anchors` adds to the prior that many occurrences of each word, tagged as the model tags it alone.
 
@@ -63,7 +68,10 @@ def reestimate(
     emissions = prior * noise.uniform(0.5, 1.5, prior.shape) if noise else prior
     bigrams, history = prior_bigrams, []
     for _ in rounds:
-        log_emissions, log_bigrams = np.log(emissions / emissions.sum(axis=0)), counts.log_conditional(bigrams)
+        log_emissions, log_bigrams = (
+            np.log(emissions / emissions.sum(axis=0)),
+            counts.log_conditional(bigrams),
+        )
         expected = text.expect(log_emissions, hmm.transitions_from(log_bigrams))
         log_prior = np.einsum("wk,wk", prior, log_emissions) + np.sum(prior_bigrams * log_bigrams)
         history.append(weight * expected.log_likelihood + float(log_prior))

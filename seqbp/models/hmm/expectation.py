@@ -48,7 +48,11 @@ class Text:
     def expect(self, emissions: Array, transitions: Transitions) -> Counts:
         """`emissions` is ln P(word | tag), as (word, tag)."""
         tags = emissions.shape[1]
-        total, by_word, bigrams = 0.0, np.zeros_like(emissions), np.zeros((transitions.type_count, tags + 1, tags + 1))
+        total, by_word, bigrams = (
+            0.0,
+            np.zeros_like(emissions),
+            np.zeros((transitions.type_count, tags + 1, tags + 1)),
+        )
         for words, counts in zip(self._words, spread(_expect, (emissions, transitions), self._chunks, self._workers)):
             total += counts.log_likelihood
             by_word[words] += counts.emissions
@@ -60,7 +64,11 @@ def _expect(model: tuple[Array, Transitions], chunk: Chunk) -> Counts:
     (emissions, transitions), layout = model, chunk.layout
     scores = emissions.take(chunk.words[chunk.which], axis=0)
     posterior = Posterior(
-        scores, layout.forest(), transitions, layout.types, lambda index: f"sentence {chunk.sentences[index] + 1}"
+        scores,
+        layout.forest(),
+        transitions,
+        layout.types,
+        lambda index: f"sentence {chunk.sentences[index] + 1}",
     )
     if chunk.labels:
         posterior = posterior.masked(chunk.labels.mask())

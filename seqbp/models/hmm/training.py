@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from seqbp._kernels.rows import Array
 from seqbp.models.guesser import train_guesser
 from seqbp.models.hmm import counts
-from seqbp.models.hmm.model import Hmm, SoftCounts
-from seqbp.models.lexicon import Tally, renumber
-from seqbp.models.model import TrainingData
-from seqbp._kernels.rows import Array
 from seqbp.models.hmm.baum_welch import reestimate
 from seqbp.models.hmm.expectation import Text
+from seqbp.models.hmm.model import Hmm, SoftCounts
 from seqbp.models.labels import Labels
+from seqbp.models.lexicon import Tally, renumber
+from seqbp.models.model import TrainingData
 from seqbp.models.structure import Structure
 from seqbp.progress import track
 

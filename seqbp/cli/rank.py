@@ -1,0 +1,37 @@
+"""`seqbp rank`."""
+
+import json
+from typing import Any
+
+import click
+
+import seqbp
+from seqbp.cli import common
+from seqbp.corpus import open_input
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@common.model_option
+@click.option("--top", type=click.IntRange(0), default=50, show_default=True, help="How many to list; 0 is all.")
+@click.option("--per-word", is_flag=True, help="Divide each sentence's entropy by its length.")
+@common.json_option
+@common.reading_options
+def rank(files: tuple[str, ...], model: str, top: int, per_word: bool, as_json: bool, **reading: Any) -> None:
+    """List the sentences that a tagger is least sure of: the ones to annotate next."""
+    tagger = seqbp.load(model)
+    sentences = (record.sentence for record in open_input(files, default_column=tagger.column, **reading))
+    found: list[dict[str, Any]] = [
+        {
+            "place": sentence.source.locate() if sentence.source else "",
+            "sentence": number,
+            "entropy": entropy,
+            "tokens": list(sentence.words),
+        }
+        for number, entropy, sentence in seqbp.most_uncertain(tagger, sentences, top or None, per_word=per_word)
+    ]
+    if as_json:
+        click.echo(json.dumps(found, indent=2))
+    else:
+        rows = [(each["place"], " ".join(each["tokens"]), f"{each['entropy']:.3f}") for each in found]
+        common.print_table("The most uncertain sentences", ("place", "sentence", "nats"), rows, 2)

@@ -1,0 +1,50 @@
+"""`seqbp train`."""
+
+from typing import Any
+
+import click
+
+import seqbp
+from seqbp.cli import common
+from seqbp.corpus import open_input
+from seqbp.files import check_output
+
+
+@click.command()
+@click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
+@click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
+@common.training_options
+@click.option("--dev", multiple=True, metavar="CORPUS", help="Tagged text to calibrate a CRF on.")
+@click.option("--continue", "base", metavar="MODEL", help="Continue from this model.")
+@click.option("--raw", multiple=True, metavar="FILE", help="Untagged text that an HMM then learns from, by Baum-Welch.")
+@common.workers_option
+@common.reading_options
+@common.tagset_option
+def train(
+    corpora: tuple[str, ...],
+    output: str,
+    dev: tuple[str, ...],
+    base: str | None,
+    raw: tuple[str, ...],
+    workers: int,
+    **reading: Any,
+) -> None:
+    """Train a tagger. A CORPUS is a file, a folder, - or nltk:NAME."""
+    check_output(output, [*corpora, *dev, *raw])
+    options, old = common.take_training_options(reading), seqbp.load(base) if base else None
+    if raw and options.get("kind", old.kind if old else "crf") not in ("hmm", "hmt"):
+        raise click.UsageError("--raw needs --kind hmm or hmt: a CRF learns nothing from untagged text")
+    corpus = seqbp.read_corpus(corpora, default_column=old.column if old else None, **reading)
+    if dev:
+        options["dev"] = seqbp.read_corpus(dev, default_column=corpus.column, **reading)
+    untagged = [record.sentence for record in open_input(raw, encoding=reading["encoding"])] if raw else []
+
+    tagger = seqbp.train(corpus, base=old, progress=True, **options)
+    if raw:
+        tagger = seqbp.baum_welch(untagged, tagger, workers=workers, progress=True)
+    tagger.save(output)
+    click.echo(common.printable(f"Read {corpus.summary()}."))
+    if scheme := tagger.model.scheme:
+        repaired = tagger.about["repaired"] - (old.about.get("repaired", 0) if old else 0)
+        click.echo(f"The tags mark spans ({scheme.name}); ill-formed tags repaired: {repaired:,}.")
+    click.echo(common.printable(f"Saved the {tagger.kind} tagger to {output}."))

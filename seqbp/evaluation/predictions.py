@@ -1,0 +1,131 @@
+"""A tagger's answers beside a corpus's tags, token by token. Every measure is computed from these."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from seqbp._kernels.rows import Array
+from seqbp.corpus.reading import as_corpus
+from seqbp.corpus.sentence import Corpus, Sentence
+from seqbp.errors import SeqbpError
+from seqbp.inference.forest import bounds_of
+from seqbp.models.labels import find_tags, tag_sequences
+from seqbp.models.lexicon import renumber
+from seqbp.parallel import Workers, spread
+from seqbp.progress import track
+from seqbp.tagging.chunks import Chunk, chunks
+from seqbp.tagging.tagger import Tagger
+
+UNTAGGED = -1
+_LEAST_KNOWN = 0.2  # below this share of tags that the tagger has, the column must be the wrong one
+
+
+class Answers(NamedTuple):
+    """An array over the tokens for each. Tags are numbers."""
+
+    gold: Array  # UNTAGGED where the corpus has no single tag
+    predicted: Array  # by the decoder
+    likeliest: Array  # by the marginals
+    confidence: Array  # the probability of `likeliest`
+    gold_probability: Array
+    unknown: Array  # whether training did not see the exact form
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    corpus: Sequence[Sentence]
+    tags: tuple[str, ...]  # the tagger's and the corpus's
+    answers: Answers
+    marks_spans: bool
+    numbers: Sequence[int]  # each sentence's place in the corpus that it was taken from
+
+    @cached_property
+    def bounds(self) -> Array:
+        return bounds_of(list(map(len, self.corpus)))
+
+    @cached_property
+    def sentence_of(self) -> Array:
+        return np.repeat(np.arange(len(self.corpus)), np.diff(self.bounds))
+
+    @cached_property
+    def scored(self) -> Answers:
+        """The answers for the tokens that have a gold tag."""
+        tagged = self.answers.gold != UNTAGGED
+        return Answers(*(values[tagged] for values in self.answers))
+
+    @staticmethod
+    def join(parts: Sequence["Predictions"]) -> "Predictions":
+        """Parts that share their `tags`, end to end."""
+        corpus = list(chain.from_iterable(part.corpus for part in parts))
+        numbers = list(chain.from_iterable(part.numbers for part in parts))
+        answers = _join([part.answers for part in parts])
+        return Predictions(corpus, parts[0].tags, answers, parts[0].marks_spans, numbers)
+
+
+def corpus_for(tagger: Tagger, corpus: Any) -> Corpus:
+    """A corpus to score the tagger on. A file is read from the tagger's own column if it has that."""
+    if not isinstance(tagger, Tagger):
+        raise SeqbpError(f"expected a tagger from seqbp.train or seqbp.load, not a {type(tagger).__name__}")
+    corpus = as_corpus(corpus, default_column=tagger.column)
+    own = corpus_tags(corpus)
+    if _share_known(corpus, set(tagger.tags)) < _LEAST_KNOWN:
+        foreign = ", ".join(sorted(own.difference(tagger.tags))[:4])
+        raise SeqbpError(
+            f"most of the corpus's tags ({foreign}, ...) are not the tagger's ({', '.join(tagger.tags[:4])}, ...); "
+            "choose the column that it was trained on with --column (column=)"
+        )
+    return corpus
+
+
+def _share_known(corpus: Corpus, tags: set[str]) -> float:
+    counts = Counter(chain.from_iterable(sentence.tags or () for sentence in corpus))
+    single = {tag: count for tag, count in counts.items() if isinstance(tag, str)}
+    if not single:
+        raise SeqbpError("no word of the corpus has a single tag to be scored against")
+    return sum(count for tag, count in single.items() if tag in tags) / sum(single.values())
+
+
+def corpus_tags(corpus: Sequence[Sentence]) -> set[str]:
+    return find_tags([sentence.tags or [None] * len(sentence) for sentence in corpus])
+
+
+def predict(
+    tagger: Tagger,
+    corpus: Sequence[Sentence],
+    decode: str = "viterbi",
+    workers: Workers = 1,
+    progress: bool = False,
+    tags: tuple[str, ...] | None = None,
+) -> Predictions:
+    tags = tags or tuple(sorted(corpus_tags(corpus).union(tagger.tags)))
+    parts = spread(
+        partial(_answer, tags, decode),
+        tagger,
+        chunks(track(corpus, "tagging", progress, "sentence")),
+        workers,
+    )
+    return Predictions(corpus, tags, _join(list(parts)), tagger.model.scheme is not None, range(len(corpus)))
+
+
+def _answer(tags: tuple[str, ...], decode: str, tagger: Tagger, chunk: Chunk) -> Answers:
+    posterior, number_of = tagger.posterior_of(chunk), {tag: number for number, tag in enumerate(tags)}
+    labels = chain.from_iterable(tag_sequences(posterior.batch))
+    gold = np.array([number_of.get(label, UNTAGGED) for label in labels], np.int64)  # type: ignore[arg-type]
+    places, marginals = renumber(tagger.tags, tags), posterior.token_marginals
+    own = np.full(len(tags) + 1, -1)  # a tag that the tagger lacks has no column, and probability 0
+    own[places] = np.arange(len(places))
+    tokens, likeliest = np.arange(len(gold)), marginals.argmax(axis=1)
+    unknown = np.zeros(len(gold), bool)
+    unknown[tagger.model.unknown(posterior.batch)] = True
+    gold_probability = np.where(own[gold] >= 0, marginals[tokens, own[gold]], 0.0)
+    predicted = places[posterior.states(decode, exact=False)]
+    return Answers(gold, predicted, places[likeliest], marginals[tokens, likeliest], gold_probability, unknown)
+
+
+def _join(parts: list[Answers]) -> Answers:
+    return Answers(*map(np.concatenate, zip(*parts)))

@@ -1,0 +1,57 @@
+"""The features behind one token's scores, by name."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from seqbp._kernels.rows import Array
+from seqbp._kernels.words.features import HEAD, REACH
+from seqbp.models.batch import Batch
+from seqbp.models.crf.examples import template_keys, token_attributes
+from seqbp.models.crf.inputs import column_values, named_features
+from seqbp.models.crf.model import Crf
+from seqbp.models.guesser import read
+from seqbp.models.keys import keys_of, look_up
+from seqbp.models.templates import kind_and_size, parts_of
+
+
+def contributions(crf: Crf, batch: Batch, position: int) -> Iterator[tuple[str, Array]]:
+    """(a feature, its score for each tag) for a token of a single sentence. They sum to the token's scores."""
+    layout, everything = crf.structure.layout(batch), np.arange(len(batch.words))
+    text, extra = look_up(batch.codes, len(batch.words)).text, token_attributes(crf.inputs, batch, layout)
+    keys = template_keys(crf.templates, crf.guesser, text, everything, crf.inputs, extra, layout)[:, position]
+    ranks = np.argsort(-read(crf.guesser.reader()[0], text, everything)[1], axis=1, kind="stable")
+
+    def describe(neighbour: int, attribute: str) -> str:
+        token = layout.heads[position] if neighbour == HEAD else position + neighbour - REACH
+        name = f"{attribute}[{'head' if neighbour == HEAD else f'{neighbour - REACH:+}'.replace('+0', '0')}]"
+        if not 0 <= token < len(batch.words):
+            return f"{name}=(none)"
+        word, (kind, size) = batch.words[token], kind_and_size(attribute)
+        values = {
+            "form": word,
+            "lower": word.lower(),
+            "prefix": word.lower()[:size],
+            "suffix": word.lower()[-size:],
+        }
+        if kind == "guess" and size <= len(crf.tags):
+            values[kind] = crf.tags[ranks[token, size - 1]]
+        elif kind == "input":
+            values[kind] = column_values(batch, crf.inputs.columns[size])[token]
+        elif kind == "edge":
+            values[kind] = crf.structure.type_names[layout.types[token]]
+        return f"{name}={values[kind]}" if kind in values else f"{name} of {word}"
+
+    names = [" & ".join(describe(*part) for part in parts_of(template)) or "bias" for template in crf.templates]
+    values = [1.0] * len(names)
+    if crf.inputs.has_features:
+        own, own_values, starts = named_features(batch)
+        here = slice(starts[position], starts[position + 1])
+        names, values, keys = (
+            names + own[here],
+            values + own_values[here],
+            np.append(keys, keys_of(own[here])),
+        )
+    for name, key, value in zip(names, keys, values):
+        for row in np.flatnonzero(crf.weights.keys == key):
+            yield name, value * crf.weights.compiled.rows[row, : len(crf.tags)].astype(float)
