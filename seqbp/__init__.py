@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     )
     from seqbp.inference import Posterior, chain, tree
     from seqbp.tagging.baum_welch import baum_welch
-    from seqbp.tagging.loading import load
+    from seqbp.tagging.loading import from_bytes, load
     from seqbp.tagging.posterior import TagPosterior
     from seqbp.tagging.syntax_trees import label_tree
     from seqbp.tagging.table_hmm import hmm
@@ -51,7 +51,7 @@ _HOMES = {
     ),
     "inference": ("Posterior", "chain", "tree"),
     "tagging.baum_welch": ("baum_welch",),
-    "tagging.loading": ("load",),
+    "tagging.loading": ("from_bytes", "load"),
     "tagging.posterior": ("TagPosterior",),
     "tagging.syntax_trees": ("label_tree",),
     "tagging.table_hmm": ("hmm",),

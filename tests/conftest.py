@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+import seqbp
+from tests.samples import KINDS, SAMPLE
+
 DATA = os.environ.get("SEQBP_DATA")
 if DATA:
     os.environ["NLTK_DATA"] = str(Path(DATA, "nltk_data").resolve())
@@ -16,3 +19,24 @@ def data():
     if os.environ.get("SEQBP_REQUIRE_DATA"):
         pytest.fail("SEQBP_DATA does not name the data folder")
     pytest.skip("set SEQBP_DATA to the folder of real corpora and networks")
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return seqbp.read_corpus(SAMPLE)
+
+
+@pytest.fixture(scope="session")
+def sample_taggers(sample):
+    """One tagger of each kind, trained on the first 160 sample sentences."""
+    return {name: seqbp.train(sample[:160], **options) for name, options in KINDS.items()}
+
+
+@pytest.fixture(scope="session", params=KINDS)
+def tagger(request, sample_taggers):
+    return sample_taggers[request.param]
+
+
+@pytest.fixture(scope="session")
+def ewt(data):
+    return {split: seqbp.read_corpus(data / f"ud/en_ewt-ud-{split}.conllu") for split in ("train", "dev", "test")}

@@ -5,6 +5,7 @@ backtrace are Viterbi's algorithm; over cliques, they are the junction tree algo
 says what plus and times mean, and `edges` what joins a node to its parent.
 """
 
+import math
 from typing import NamedTuple, Protocol
 
 from seqbp._kernels.algebras import Algebra
@@ -71,15 +72,23 @@ def collect(algebra: Algebra, edges: Edges, tree: Tree) -> float:
     message[i](p) = sum over c of edge(p, c) belief[i](c)
     belief[i](c)  = score[i](c) * product over the children j of message[j](c)
     """
-    last, log_scale = len(tree.nodes) - 1, 0.0
+    last, log_scale = len(tree.nodes) - 1, (0.0, 0.0)
     for place in range(last + 1):
         side = FIRST * (place == 0) + LAST * (place == last)
-        log_scale += edges.load(algebra, tree.nodes[place], side, row(tree.beliefs, place))
+        log_scale = _add(log_scale, edges.load(algebra, tree.nodes[place], side, row(tree.beliefs, place)))
     for place in range(last, 0, -1):
         belief, parent = row(tree.beliefs, place), row(tree.beliefs, tree.parents[place])
-        log_scale += edges.send_up(algebra, tree.nodes[place], belief, row(tree.messages, place), parent)
-        log_scale += algebra.rescale(parent)
-    return log_scale + algebra.to_log(algebra.total(row(tree.beliefs, 0)))
+        taken_out = edges.send_up(algebra, tree.nodes[place], belief, row(tree.messages, place), parent)
+        log_scale = _add(log_scale, taken_out + algebra.rescale(parent))
+    return _add(log_scale, algebra.to_log(algebra.total(row(tree.beliefs, 0))))[0]
+
+
+@helper
+def _add(total: tuple[float, float], term: float) -> tuple[float, float]:
+    """Kahan's summation: a total comes with what rounding took from it, so a million terms stay exact."""
+    term += total[1]
+    rounded = total[0] + term
+    return rounded, term - (rounded - total[0]) if abs(rounded) < math.inf else 0.0
 
 
 @helper

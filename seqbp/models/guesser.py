@@ -16,7 +16,7 @@ from seqbp._kernels.words.features import Tokens, feature_keys
 from seqbp._kernels.words.learning import Examples
 from seqbp._kernels.words.spelling import Text, alphabet
 from seqbp.models.lexicon import Lexicon
-from seqbp.models.optimiser import ALL_ONES, Descent, Optimiser
+from seqbp.models.optimiser import ALL_ONES, NONE_REMEMBERED, Descent, Optimiser
 from seqbp.models.structure import NO_HEADS
 from seqbp.models.templates import compile_attributes, compile_templates, word_attributes
 from seqbp.models.weights import FeatureWeights
@@ -39,10 +39,9 @@ TEMPLATES = (
     "ending[0]",
     "tail5[0] initial[0]",
 )
-GUESS_COUNT = 0.5
 RARE = 10
 EPOCHS = 5
-DESCENT = Descent(rate=0.17, dropout=0.2, damping=0.01, ignore=0.0)
+DESCENT = Descent(rate=0.17, dropout=0.2, forgetting=0.0, damping=0.01, ignore=0.0)
 BATCH = 128
 LEAST = 0.05
 
@@ -76,11 +75,11 @@ def read(reader: Reader, text: Text, chosen: Array) -> tuple[Array, Array]:
     return attributes, counts
 
 
-def train_guesser(lexicon: Lexicon, rng: np.random.Generator, needed: bool = True) -> Guesser:
+def train_guesser(lexicon: Lexicon, guess_count: float, rng: np.random.Generator, needed: bool = True) -> Guesser:
     """Each rare word is one example, and its target is its own distribution over the tags."""
     tags, totals = len(lexicon.tags), lexicon.totals()
     nothing = FeatureWeights.rounded(np.empty(0, np.int64), np.empty((0, tags), np.float32), LEAST)
-    blank = Guesser(lexicon, TEMPLATES, nothing, GUESS_COUNT)
+    blank = Guesser(lexicon, TEMPLATES, nothing, guess_count)
     seen = totals > 0.5
     if not needed or not seen.any():
         return blank
@@ -92,7 +91,7 @@ def train_guesser(lexicon: Lexicon, rng: np.random.Generator, needed: bool = Tru
     feature_keys(reader.guess_templates, Tokens(attributes, np.array([0, len(rare)]), NO_HEADS), keys)
     features = Ragged(table.number(keys.T.ravel()), np.arange(len(rare) + 1) * len(TEMPLATES))
 
-    optimiser = Optimiser(Examples(features, ALL_ONES), table.count, tags, DESCENT)
+    optimiser = Optimiser(Examples(features, ALL_ONES, NONE_REMEMBERED), table.count, tags, DESCENT)
     targets = counts / totals[rare, None]
     order = np.concatenate([rng.permutation(len(rare)) for _ in range(EPOCHS)])
     size = min(BATCH, 1 + len(rare) // 32)
@@ -103,4 +102,4 @@ def train_guesser(lexicon: Lexicon, rng: np.random.Generator, needed: bool = Tru
         predicted /= predicted.sum(axis=1, keepdims=True)
         optimiser.step(predicted - targets[words], 1 - first / len(order) / 2)
     weights = FeatureWeights.rounded(table.keys(), optimiser.rows[:, :tags], LEAST, optimiser.presence)
-    return Guesser(lexicon, TEMPLATES, weights, GUESS_COUNT)
+    return Guesser(lexicon, TEMPLATES, weights, guess_count)

@@ -9,12 +9,14 @@ from seqbp._kernels.words.learning import Examples, adagrad_step, drop_features,
 from seqbp.models.weights import zero_rows
 
 ALL_ONES = np.empty(0, np.float32)
+NONE_REMEMBERED = np.empty(0, np.int64)
 SETTLED = 1.0  # the squared gradient given to a weight that is already trained, so that it moves slowly
 
 
 class Descent(NamedTuple):
     rate: float
     dropout: float
+    forgetting: float  # the chance that a token is shown as if its word were new
     damping: float  # the squared gradient that every weight starts with
     ignore: float  # a token whose errors are all below this is passed over
 
@@ -38,8 +40,10 @@ class Optimiser:
         """The tokens' scores: under a dropout drawn from `seed`, or without one their expectation."""
         room = int(self._sizes[tokens].sum()) + 1
         features = Ragged(np.empty(room, np.int32), np.empty(len(tokens) + 1, np.int64))
-        self._kept = Examples(features, np.empty(room, np.float32) if len(self.examples.values) else ALL_ONES)
-        drop_features(self.examples, tokens, 0.0 if seed is None else self.descent.dropout, seed or 0, self._kept)
+        values = np.empty(room, np.float32) if len(self.examples.values) else ALL_ONES
+        self._kept = Examples(features, values, NONE_REMEMBERED)
+        chances = (0.0, 0.0) if seed is None else (self.descent.dropout, self.descent.forgetting)
+        drop_features(self.examples, tokens, *chances, seed or 0, self._kept)
         scores = np.empty((len(tokens), self.tags))
         score_examples(self._kept, self.rows, self._spare, scores)
         return scores * self.presence if seed is None else scores

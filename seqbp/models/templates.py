@@ -1,6 +1,7 @@
 """Feature templates as model files spell them: `suffix3[0] tags10[+1]`.
 
-Each part is an attribute and the neighbour that it is read from: an offset from -2 to +2, or `head`.
+Each part is an attribute and the neighbour that it is read from: an offset from -2 to +2, its
+`head` in a tree, or the `first` or `last` word of the sentence.
 The attributes of words are listed in `_kernels.words.attributes`. A model may add its own for tokens.
 """
 
@@ -15,7 +16,8 @@ from seqbp._kernels.words.features import HEAD, MAX_PARTS, REACH, Templates
 from seqbp.errors import SeqbpError
 from seqbp.models.keys import keys_of
 
-_PART = re.compile(r"([a-z]+[0-9]{0,2})\[(head|[-+]?[0-2])\]")
+NEIGHBOURS = ("-2", "-1", "0", "+1", "+2", "head", "first", "last")
+_PART = re.compile(rf"([a-z]+[0-9]{{0,2}})\[({'|'.join(map(re.escape, NEIGHBOURS))})\]")
 
 
 def parts_of(template: str) -> list[tuple[int, str]]:
@@ -23,7 +25,7 @@ def parts_of(template: str) -> list[tuple[int, str]]:
     found = [_PART.fullmatch(part) for part in template.split()]
     if len(found) > MAX_PARTS or not all(found):
         raise SeqbpError(f"{template!r} is not a feature template")
-    return [(HEAD if part[2] == "head" else int(part[2]) + REACH, part[1]) for part in found if part]
+    return [(NEIGHBOURS.index(part[2]), part[1]) for part in found if part]
 
 
 def kind_and_size(attribute: str) -> tuple[str, int]:
@@ -38,7 +40,7 @@ def is_word_attribute(attribute: str) -> bool:
 def looks_at_one_word(template: str) -> bool:
     parts = parts_of(template)
     neighbours = {neighbour for neighbour, _ in parts}
-    return len(neighbours) <= 1 and HEAD not in neighbours and all(is_word_attribute(name) for _, name in parts)
+    return len(neighbours) <= 1 and max(neighbours, default=0) < HEAD and all(is_word_attribute(name) for _, name in parts)
 
 
 def word_attributes(templates: Iterable[str]) -> list[str]:

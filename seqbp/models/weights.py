@@ -22,13 +22,14 @@ class FeatureWeights:
     scales: Array  # float32
 
     @staticmethod
-    def rounded(keys: Array, rows: Array, least: float, factors: Array | float = 1.0) -> "FeatureWeights":
+    def rounded(keys: Array, rows: Array, least: Array | float, factors: Array | float = 1.0) -> "FeatureWeights":
         """Drop the rows with no weight above `least`, round the others to 8 bits, and scale them."""
         parts, factors = [], np.broadcast_to(np.float32(factors), len(keys))
+        least = np.broadcast_to(least, len(keys))
         for first in range(0, max(len(keys), 1), _ROWS_AT_ONCE):
             block = rows[first : first + _ROWS_AT_ONCE]
             largest = np.abs(block).max(axis=1)
-            kept = np.flatnonzero(largest > least)
+            kept = np.flatnonzero(largest > least[first : first + _ROWS_AT_ONCE])
             scales = largest[kept] / _STEPS
             steps = np.rint(block[kept] / scales[:, None]).astype(np.int8)
             parts.append((keys[first + kept], steps, scales * factors[first + kept]))

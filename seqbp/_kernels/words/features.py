@@ -14,7 +14,7 @@ from seqbp._kernels.lanes import LANES, convert, load, prefetch, splat, store, s
 from seqbp._kernels.rows import Array, Ragged
 
 REACH = 2  # neighbours 0..4 are the tokens at offsets -2..2
-HEAD = 2 * REACH + 1  # and this one is the token's head in a tree
+HEAD, FIRST, LAST = range(2 * REACH + 1, 2 * REACH + 4)  # its head in a tree, and the ends of its sentence
 MAX_PARTS = 3
 
 
@@ -53,6 +53,8 @@ def _word_key(templates: Templates, index: int, attributes: Array) -> int:
 @helper
 def _neighbour(tokens: Tokens, first: int, end: int, token: int, neighbour: int) -> int:
     """The neighbour's row in `tokens.attributes`: -1 if there is none."""
+    if neighbour > HEAD:
+        return first if neighbour == FIRST else end - 1
     other = tokens.heads[token] if neighbour == HEAD else token + neighbour - REACH
     return other if first <= other < end else -1
 

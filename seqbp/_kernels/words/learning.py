@@ -19,6 +19,7 @@ class Examples(NamedTuple):
 
     features: Ragged
     values: Array  # beside features.values; empty if every value is 1
+    remembered: Array  # token -> how many of its first features recall its word from training; or empty
 
 
 @helper
@@ -32,17 +33,30 @@ def _fetch(rows: Array, number: int) -> None:
         prefetch(rows[number], at)
 
 
+@helper
+def _chance(seed: int, at: int) -> float:
+    return ((mix(mix(seed, at), 0) >> 40) & 0xFFFF) / 2**16
+
+
 @plain_entry
-def drop_features(examples: Examples, tokens: Array, dropout: float, seed: int, kept: Examples) -> None:
-    """Copy the features of some tokens into `kept`, leaving each out with probability `dropout`."""
-    features, bar, count = examples.features, int(dropout * 2**16), 0
+def drop_features(
+    examples: Examples, tokens: Array, dropout: float, forgetting: float, seed: int, kept: Examples
+) -> None:
+    """Copy the features of some tokens into `kept`, leaving each out with probability `dropout`.
+
+    With probability `forgetting`, a token also loses all that is `remembered` of its word.
+    """
+    features, count = examples.features, 0
     for index in range(len(tokens)):
         kept.features.starts[index] = count
-        for at in range(features.starts[tokens[index]], features.starts[tokens[index] + 1]):
+        start, stop = features.starts[tokens[index]], features.starts[tokens[index] + 1]
+        if len(examples.remembered) and _chance(~seed, index) < forgetting:
+            start += examples.remembered[tokens[index]]
+        for at in range(start, stop):
             kept.features.values[count] = features.values[at]
             if len(examples.values):
                 kept.values[count] = examples.values[at]
-            count += (mix(mix(seed, at), 0) >> 40) & 0xFFFF >= bar
+            count += _chance(seed, at) >= dropout
     kept.features.starts[len(tokens)] = count
 
 

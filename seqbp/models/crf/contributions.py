@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqbp._kernels.rows import Array
-from seqbp._kernels.words.features import HEAD, REACH
+from seqbp._kernels.words.features import REACH
 from seqbp.models.batch import Batch
 from seqbp.models.crf.examples import template_keys, token_attributes
 from seqbp.models.crf.inputs import column_values, named_features
 from seqbp.models.crf.model import Crf
 from seqbp.models.guesser import read
 from seqbp.models.keys import keys_of, look_up
-from seqbp.models.templates import kind_and_size, parts_of
+from seqbp.models.templates import NEIGHBOURS, kind_and_size, parts_of
 
 
 def contributions(crf: Crf, batch: Batch, position: int) -> Iterator[tuple[str, Array]]:
@@ -23,8 +23,9 @@ def contributions(crf: Crf, batch: Batch, position: int) -> Iterator[tuple[str, 
     ranks = np.argsort(-read(crf.guesser.reader()[0], text, everything)[1], axis=1, kind="stable")
 
     def describe(neighbour: int, attribute: str) -> str:
-        token = layout.heads[position] if neighbour == HEAD else position + neighbour - REACH
-        name = f"{attribute}[{'head' if neighbour == HEAD else f'{neighbour - REACH:+}'.replace('+0', '0')}]"
+        beyond = [layout.heads[position] if len(layout.heads) else -1, 0, len(batch.words) - 1]
+        token = [*range(position - REACH, position + REACH + 1), *beyond][neighbour]
+        name = f"{attribute}[{NEIGHBOURS[neighbour]}]"
         if not 0 <= token < len(batch.words):
             return f"{name}=(none)"
         word, (kind, size) = batch.words[token], kind_and_size(attribute)

@@ -16,6 +16,7 @@ from seqbp._kernels.words.learning import Examples
 from seqbp._kernels.words.spelling import Text
 from seqbp.inference.forest import bounds_of
 from seqbp.models.batch import Batch, ranges
+from seqbp.models.crf.defaults import remembers_the_word
 from seqbp.models.crf.inputs import Inputs
 from seqbp.models.crf.model import BEYOND
 from seqbp.models.guesser import Guesser, read, train_guesser
@@ -27,6 +28,7 @@ from seqbp.models.templates import compile_templates, word_attributes
 
 FOLDS = 10  # each is one run of sentences, as a document keeps repeating its rare words
 LEAST_FOLDS = 2
+GUESS_COUNT = 3.0  # occurrences that the guess from a word's spelling is worth
 MAX_WEIGHTS = 2**28  # 1 GiB, and as much again for the optimiser
 
 
@@ -34,6 +36,7 @@ class TrainingSet(NamedTuple):
     examples: Examples
     rows: Array  # token -> its row of `examples`
     keys: Array  # feature -> key
+    counts: Array  # feature -> how often it occurs
     units: Array  # feature -> what its values were divided by, to bring them within ±1
 
 
@@ -82,6 +85,7 @@ def make_training_set(
     rng: np.random.Generator,
 ) -> TrainingSet:
     """The features of `old_keys` come first, and are all kept."""
+    templates = sorted(templates, key=remembers_the_word, reverse=True)
     table = KeyTable.of(old_keys, len(data.batch.words))
     own, own_values = inputs.features(data.batch)
     own = Ragged(table.number(own.values), own.starts)
@@ -89,13 +93,13 @@ def make_training_set(
     parts = []
     for fold in np.unique(folds):
         tokens, layout = data.layout.take(np.flatnonzero(folds == fold))
-        guesser = train_guesser(tally.without(tokens), rng, needed=bool(templates))
+        guesser = train_guesser(tally.without(tokens), GUESS_COUNT, rng, needed=bool(templates))
         keys = template_keys(
             templates, guesser, tally.lexicon.text, tally.numbers[tokens], inputs, extra[tokens], layout
         )
         parts.append((tokens, table.number(keys.ravel()).reshape(keys.shape)))
 
-    kept = _choose_features(
+    kept, counts = _choose_features(
         table.count, [numbers for _, numbers in parts], own.values, len(data.labels.tags), len(old_keys)
     )
     renumbered = np.full(table.count, -1, np.int32)
@@ -105,13 +109,15 @@ def make_training_set(
     own_values = own_values / units[own.values]
 
     order = np.concatenate([tokens for tokens, _ in parts])
+    remembering = sum(map(remembers_the_word, templates))
+    remembered = np.concatenate([(renumbered[numbers[:remembering]] >= 0).sum(axis=0) for _, numbers in parts])
     numbers, values, sizes = map(np.concatenate, zip(*_pack(parts, own, own_values, renumbered)))
-    examples = Examples(Ragged(numbers, bounds_of(sizes)), values)
-    return TrainingSet(examples, np.argsort(order), table.keys()[kept], units[kept])
+    examples = Examples(Ragged(numbers, bounds_of(sizes)), values, remembered)
+    return TrainingSet(examples, np.argsort(order), table.keys()[kept], counts, units[kept])
 
 
-def _choose_features(count: int, parts: list[Array], own: Array, tags: int, old: int) -> Array:
-    """The features to learn: the old ones, then the most widespread others, as far as memory allows.
+def _choose_features(count: int, parts: list[Array], own: Array, tags: int, old: int) -> tuple[Array, Array]:
+    """The features to learn and their counts: the old ones, then the commonest others, as far as memory allows.
 
     A built-in feature that only one fold has is left out. It would explain that fold's unknown words
     by their identity, which is no help with the next unknown word.
@@ -125,7 +131,8 @@ def _choose_features(count: int, parts: list[Array], own: Array, tags: int, old:
     new = old + np.flatnonzero(((folds >= min(LEAST_FOLDS, len(parts))) | (own_counts > 0))[old:])
     room = max(MAX_WEIGHTS // padded_width(tags) - old, 0)
     rarity = ~np.minimum((spread + own_counts)[new], 2**16 - 1).astype(np.uint16)  # 16 bits get a radix sort
-    return np.concatenate([np.arange(old), new[np.argsort(rarity, kind="stable")[:room]]])
+    kept = np.concatenate([np.arange(old), new[np.argsort(rarity, kind="stable")[:room]]])
+    return kept, (spread + own_counts)[kept]
 
 
 def _pack(

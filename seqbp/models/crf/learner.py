@@ -20,9 +20,9 @@ from seqbp.models.model import TrainingData
 from seqbp.models.optimiser import SETTLED, Descent, Optimiser
 from seqbp.models.structure import Layout
 
-DESCENT = Descent(rate=0.1, dropout=0.3, damping=0.01, ignore=0.003)
+DESCENT = Descent(rate=0.08, dropout=0.3, forgetting=0.15, damping=0.01, ignore=0.003)
 EDGE_RATE = 0.1
-MARGIN = 0.0
+MARGIN = 1.0  # nats by which training handicaps the right tags; calibration undoes the boldness that follows
 BATCH = 256  # tokens
 
 
@@ -67,7 +67,7 @@ class Learner:
         for batch, pace in zip(batches, np.linspace(first_pace, last_pace, len(batches)).tolist()):
             tokens, layout = self.data.layout.take(batch)
             posterior = self.posterior(tokens, layout, int(self.rng.integers(2**62)))
-            posterior.scores[:] -= MARGIN * labels.masks[labels.numbers[tokens]]
+            posterior.scores[:] -= MARGIN * labels.mask(tokens)
             nodes, edges = gradient(posterior, layout, labels.numbers[tokens], labels.masks)
             self.nodes.step(nodes, pace)
             self._squares += edges**2

@@ -8,7 +8,7 @@ from seqbp._kernels.rows import Array
 from seqbp.models.batch import Batch
 from seqbp.models.crf import defaults
 from seqbp.models.crf.calibration import fit_temperature
-from seqbp.models.crf.examples import deal_folds, make_training_set
+from seqbp.models.crf.examples import GUESS_COUNT, deal_folds, make_training_set
 from seqbp.models.crf.inputs import Inputs
 from seqbp.models.crf.learner import Learner
 from seqbp.models.crf.model import Crf
@@ -23,7 +23,7 @@ EPOCHS = 8
 EPOCH_BUDGET = 4_000_000  # tokens; a large corpus gets fewer epochs, down to FEWEST_EPOCHS
 FEWEST_EPOCHS = 4
 LAST_PACE = 0.1
-LEAST_WEIGHT = 0.1  # a feature with no weight above this is dropped
+LEAST_WEIGHT = 0.15  # a feature is dropped if its largest weight is below this / sqrt(its count)
 
 HELD_OUT_SHARE, HELD_OUT_TOKENS, HELD_OUT_RUNS = 0.1, 15_000, 20
 FEWEST_TO_CALIBRATE = 50  # sentences
@@ -69,14 +69,11 @@ def train_crf(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Crf:
         temperature = fit_temperature(learner.posterior(tokens, layout), labels.mask(tokens))
         learner.learn(np.concatenate([rest, *[held_out] * CATCH_UP[1]]), CATCH_UP[0], LAST_PACE)
 
-    weights = FeatureWeights.rounded(
-        training.keys,
-        learner.nodes.rows[:, : len(labels.tags)],
-        LEAST_WEIGHT,
-        learner.nodes.presence / training.units,
-    )
-    tables, guesser = learner.tables, train_guesser(tally.lexicon, rng, needed=bool(plan.templates))
-    del learner, training
+    least = np.where(np.arange(len(training.keys)) < len(old_keys), 0.0, LEAST_WEIGHT / np.sqrt(training.counts.clip(1)))
+    rows = learner.nodes.rows[:, : len(labels.tags)]
+    weights = FeatureWeights.rounded(training.keys, rows, least, learner.nodes.presence / training.units)
+    tables, guesser = learner.tables, train_guesser(tally.lexicon, GUESS_COUNT, rng, needed=bool(plan.templates))
+    del learner, training, rows
     model = Crf(plan.inputs, data.scheme, guesser, plan.templates, weights, tables, 1.0)
     if plan.dev is not None:
         answers = Labels.of(tag_sequences(plan.dev), labels.tags).mask()

@@ -14,6 +14,7 @@ from seqbp.models.model import TrainingData
 from seqbp.models.structure import Structure
 from seqbp.progress import track
 
+GUESS_COUNT = 0.5  # occurrences that the guess from a word's spelling is worth
 GAP_ROUNDS = 3
 
 
@@ -32,7 +33,7 @@ def train_hmm(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm
 
 def blank_hmm(words: list[str], labels: Labels, rng: np.random.Generator) -> Hmm:
     """An order-1 HMM that knows a tag dictionary, which may be empty, and nothing of tag sequences."""
-    guesser = train_guesser(Tally(words, labels.tags, labels.observations(), None).lexicon, rng)
+    guesser = train_guesser(Tally(words, labels.tags, labels.observations(), None).lexicon, GUESS_COUNT, rng)
     bigrams = np.zeros((1, len(labels.tags) + 1, len(labels.tags) + 1))
     trigrams = counts.NO_TRIGRAMS, np.empty(0), counts.TRIGRAM_SMOOTHING
     return Hmm(1, Structure(), None, guesser, bigrams, *trigrams, _no_soft_counts(bigrams))
@@ -59,5 +60,5 @@ def _count(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm | 
         trigrams = np.concatenate([trigrams, places[old.trigrams]])
         trigram_counts = np.concatenate([trigram_counts, old.trigram_counts])
     merged = counts.merge_trigrams(trigrams, trigram_counts, tags)
-    guesser = train_guesser(tally.lexicon, rng)
+    guesser = train_guesser(tally.lexicon, GUESS_COUNT, rng)
     return Hmm(order, data.structure, data.scheme, guesser, bigrams, *merged, counts.TRIGRAM_SMOOTHING, soft)

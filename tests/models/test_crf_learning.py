@@ -1,0 +1,52 @@
+"""The CRF's gradient, and that training and tagging compute the same features."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import seqbp
+from seqbp.inference.transitions import Tables
+from seqbp.models.batch import Batch
+from seqbp.models.crf import model
+from seqbp.models.crf.contributions import contributions
+from seqbp.models.crf.learner import gradient
+from seqbp.models.labels import Labels
+from seqbp.models.structure import Layout
+from tests import oracle
+
+BOUNDS = np.array([0, 3, 5])
+LAYOUTS = [Layout(BOUNDS), Layout(BOUNDS, np.array([1, -1, 1, -1, -1]), np.array([1, 0, 2, 0, 0]))]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS, ids=["chain", "tree"])
+@pytest.mark.parametrize("tags", [list("abcab"), ["a", None, frozenset("bc"), None, "c"]], ids=["whole", "partial"])
+def test_the_gradient_matches_finite_differences(layout, tags):
+    rng, labels = np.random.default_rng(0), Labels.of([tags], tuple("abc"))
+    scores, tables = rng.normal(size=(5, 3)), rng.normal(size=(layout.edge_types().max() + 1, 3, 3))
+    allowed = {token: set(np.flatnonzero(row)) for token, row in enumerate(labels.mask())}
+
+    def loss():
+        return -np.log(oracle.tree(scores, layout.parents(), tables[layout.edge_types()]).probability(allowed))
+
+    posterior = seqbp.Posterior(scores, layout.forest(), Tables(tables), layout.types)
+    for values, slopes in zip((scores, tables), gradient(posterior, layout, labels.numbers, labels.masks)):
+        for cell in np.ndindex(values.shape):
+            values[cell] += 1e-6
+            above = loss()
+            values[cell] -= 2e-6
+            assert slopes[cell] == approx((above - loss()) / 2e-6, abs=1e-7)
+            values[cell] += 1e-6
+
+
+@pytest.mark.parametrize("kind", ["crf", "tree"])
+def test_tagging_scores_are_the_sums_of_the_training_features(sample, sample_taggers, kind):
+    crf, batch = sample_taggers[kind].model, Batch([sample[175]])
+    sums = [sum(row for _, row in contributions(crf, batch, at)) for at in range(len(batch.words))]
+    assert crf.posterior(batch).scores == approx(np.array(sums), abs=1e-4)
+
+
+def test_answers_do_not_depend_on_which_words_are_precomputed(sample, sample_taggers, monkeypatch):
+    expected = sample_taggers["crf"].marginals_sents(sample)
+    monkeypatch.setattr(model, "_PROFILE_BUDGET", 2000)
+    found = seqbp.from_bytes(sample_taggers["crf"].to_bytes()).marginals_sents(sample)
+    assert all(map(np.array_equal, found, expected))

@@ -1,0 +1,31 @@
+"""Floors under accuracy on dev splits. The benchmark script reports the test figures."""
+
+import numpy as np
+import pytest
+
+import seqbp
+from tests.samples import tags_of
+
+
+@pytest.mark.parametrize("column", ["upos", "xpos"])
+def test_the_hmm_and_its_beam(data, column):
+    train, dev = (seqbp.read_corpus(data / f"ud/en_ewt-ud-{split}.conllu", column) for split in ("train", "dev"))
+    tagger = seqbp.train(train, "hmm")
+    assert seqbp.evaluate(tagger, dev).accuracy > 0.932
+    by_beam, exact = map(tags_of, tagger.tag_sents(dev)), tagger.posterior_sents(dev).best()
+    assert np.mean(np.concatenate(list(by_beam)) == np.concatenate(exact)) >= 0.9999
+
+
+@pytest.mark.parametrize(("kind", "accuracy"), [("crf", 0.955), ("tree", 0.978)])
+def test_the_crf_is_accurate_and_calibrated(ewt, kind, accuracy):
+    result = seqbp.evaluate(seqbp.train(ewt["train"], kind), ewt["dev"])
+    assert result.accuracy > accuracy and result.ece < 0.008
+
+
+def test_nltk_corpora(data):
+    import nltk
+
+    sentences = nltk.corpus.treebank.tagged_sents()
+    assert seqbp.evaluate(seqbp.train(sentences[:1500], "hmm"), sentences[1500:1700]).accuracy > 0.93
+    parsed = nltk.corpus.dependency_treebank.parsed_sents()[:600]
+    assert seqbp.evaluate(seqbp.train(parsed[:500], "tree"), parsed[500:]).accuracy > 0.9
