@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.elementary import exp, log1p
+from seqbp._kernels.elementary import exp, exp_in_range, log1p
 from seqbp._kernels.jit import helper, methods
 from seqbp._kernels.lanes import LANES, Lanes, first_lane, load, maximum, splat, where
 from seqbp._kernels.rows import Array, divide_by, first_largest, largest, probability_sum
@@ -43,7 +43,7 @@ class SumProduct(NamedTuple):
 
     def from_log(self, scores: Lanes) -> Lanes:
         """A score too low for `exp` stays above zero, where `rescale` will see it."""
-        return where(scores > -np.inf, exp(maximum(scores, 2 * LOG_SMALLEST)), 0.0)
+        return where(scores > -np.inf, exp_in_range(maximum(scores, 2 * LOG_SMALLEST)), 0.0)
 
     def to_log(self, weight: float) -> float:
         return np.log(weight)

@@ -4,14 +4,14 @@ import math
 from typing import Any
 
 from seqbp._kernels.jit import helper
-from seqbp._kernels.lanes import low_bits_as_exponent, maximum, where
+from seqbp._kernels.lanes import low_bits_as_exponent, where
 
 _LOWEST_EXPONENT = -708.0  # below this, exp is not a normal float64
 _LOG2_E = 1 / math.log(2)
 _LN2_HEAD = math.floor(math.log(2) * 2**30) / 2**30  # short, so that n * head is exact
 _LN2_TAIL = 8.893134238886677e-10  # ln 2 - head
 _ROUNDER = 1.5 * 2**52 + 1023  # adding it rounds to an integer, left in the lowest bits with its bias
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_EXP_EVEN, _EXP_ODD = (tuple(1 / math.factorial(power) for power in range(top, -1, -2)) for top in (12, 11))
 _ATANH_SERIES = tuple(1 / (2 * power + 1) for power in range(15, -1, -1))
 
 
@@ -25,12 +25,18 @@ def _polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
 
 @helper
 def exp(x: Any) -> Any:
-    """e^x = 2^n e^r, where n = round(x / ln 2) leaves r small enough for a short series. For x < 709."""
-    bounded = maximum(x, _LOWEST_EXPONENT)
-    rounded = bounded * _LOG2_E + _ROUNDER
+    """For x < 709, -inf included."""
+    return where(x > _LOWEST_EXPONENT, exp_in_range(x), 0.0)
+
+
+@helper
+def exp_in_range(x: Any) -> Any:
+    """e^x = 2^n e^r, where n = round(x / ln 2) leaves r small enough for a short series. For |x| < 708."""
+    rounded = x * _LOG2_E + _ROUNDER
     n = rounded - _ROUNDER
-    r = bounded - n * _LN2_HEAD - n * _LN2_TAIL
-    return where(x > _LOWEST_EXPONENT, _polynomial(_EXP_SERIES, r) * low_bits_as_exponent(rounded), 0.0)
+    r = x - n * _LN2_HEAD - n * _LN2_TAIL
+    square = r * r  # the even and the odd terms apart, so that neither waits for the other
+    return (_polynomial(_EXP_EVEN, square) + r * _polynomial(_EXP_ODD, square)) * low_bits_as_exponent(rounded)
 
 
 @helper

@@ -13,11 +13,13 @@ import numba
 from numba.core import event
 from numba.extending import overload_method
 
+from seqbp._kernels.compiler import Compiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
 # Fused multiply-add only: the other fast-math flags assume that -inf and NaN never occur.
-_COMMON = {"fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+_COMMON = {"fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": Compiler}
 _PRIVATE = {**_COMMON, "no_cpython_wrapper": True}
 # Without the runtime an array view costs no reference count, and nothing can be allocated.
 _HELPER = {**_PRIVATE, "_nrt": False, "forceinline": True}

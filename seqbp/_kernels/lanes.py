@@ -220,12 +220,15 @@ def store_part(_: Any, row: Any, index: Any, lanes: Any) -> Any:
 
 @intrinsic
 def convert(_: Any, lanes: Any, like: Any) -> Any:
-    """The lanes in the precision of the array `like`."""
+    """The lanes as floats of the precision of the array `like`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if lanes.dtype == like.dtype:
             return args[0]
-        resize = builder.fpext if lanes.dtype < like.dtype else builder.fptrunc
+        if isinstance(lanes.dtype, types.Integer):
+            resize = builder.sitofp
+        else:
+            resize = builder.fpext if lanes.dtype < like.dtype else builder.fptrunc
         return resize(args[0], context.get_value_type(signature.return_type))
 
     return Lanes(like.dtype)(lanes, like), emit

@@ -1,5 +1,6 @@
 """Rows padded to whole lanes, and the arithmetic on them that is the same in every algebra."""
 
+import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from seqbp._kernels.algebras import Algebra
 
 Array = np.ndarray[Any, np.dtype[Any]]
-_CACHE_LINE = 64
+_CACHE_LINE, _HUGE_PAGE = 64, 2**21
 
 
 class Ragged(NamedTuple):
@@ -43,10 +44,19 @@ def padded_width(count: int) -> int:
 
 
 def aligned_empty(size: int, dtype: Any) -> Array:
-    """An array that starts on a cache line. Lanes that straddle two lines load at half the speed."""
+    """An array that starts on a cache line: lanes that straddle two load at half the speed."""
     space = np.empty(size + _CACHE_LINE, dtype)
     skip = (_CACHE_LINE - np.int64(space.ctypes.data) % _CACHE_LINE) // space.itemsize
     return space[skip : skip + size]
+
+
+def paged_empty(shape: tuple[int, ...]) -> Array:
+    """As `np.empty`. A large array fills whole huge pages, as touching small ones can cost more than a sweep."""
+    size = 8 * math.prod(shape)
+    if size < _HUGE_PAGE:
+        return np.empty(shape)
+    space = np.empty(size + 2 * _HUGE_PAGE, np.uint8)
+    return np.ndarray(shape, np.float64, space, -space.ctypes.data % _HUGE_PAGE)
 
 
 whole_lanes = helper(padded_width)

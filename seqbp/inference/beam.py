@@ -1,4 +1,4 @@
-"""Second-order decoding over each word's likely tags alone. It is seqbp's one approximation."""
+"""Second-order decoding over the tags that a first-order pass finds likely: the taggers' one approximation."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from seqbp.inference import engine
 from seqbp.inference.posterior import Posterior
 from seqbp.inference.trigrams import Trigrams
 
-WIDTH = 9.0  # nats below a word's best score
+LEAST = 2e-4  # of the best tag's probability under the bigram model
 
 
 def best_by_beam(posterior: Posterior) -> Array:
@@ -23,7 +23,8 @@ def best_by_beam(posterior: Posterior) -> Array:
     count = len(scores) + len(forest.bounds)
     lists = Ragged(np.empty(scores.size + len(forest.bounds), np.int16), np.empty(count, np.int64))
     list_of, best = np.empty(len(scores), np.int64), engine.unsolved(forest)
-    make_shortlists(scores, WIDTH, trigrams.tally_size, forest.bounds, lists, list_of, best)
+    rough = Posterior(scores, forest, trigrams.first_order, describe=posterior.describe).marginals()
+    make_shortlists(rough, LEAST, trigrams.tally_size, forest.bounds, lists, list_of, best)
     edges: Any = ShortlistEdges(scores, lists, list_of, trigrams.state_of, trigrams.dense)
     states = np.empty((1, len(scores)), np.int64)
     backtrace_pass(MAX_SUM, edges, forest, best, states, engine.NO_UNIFORMS)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._kernels.rows import Array, paged_empty
 from seqbp.errors import SeqbpError, TooLargeError
 
 MAX_SCORE = 1e290  # sums of scores up to this size cannot overflow
@@ -18,9 +18,12 @@ def as_numbers(values: Any, name: str) -> Array:
     try:
         if np.iscomplexobj(values):
             raise TypeError("they are complex")
-        return np.array(values, dtype=np.float64, order="C")
+        numbers = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise SeqbpError(f"{name} must be a rectangular array of real numbers: {error}") from None
+    copy = paged_empty(numbers.shape)
+    copy[...] = numbers
+    return copy
 
 
 def as_scores(values: Any, name: str, shape: tuple[int, ...] | None = None) -> Array:

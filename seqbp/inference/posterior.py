@@ -10,7 +10,7 @@ from seqbp._kernels.algebras import MAX_SUM, Algebra
 from seqbp._kernels.forest import Forest
 from seqbp._kernels.passes import backtrace_pass, marginal_pass
 from seqbp._kernels.ranking import ranking_pass
-from seqbp._kernels.rows import Array, Ragged
+from seqbp._kernels.rows import Array, Ragged, paged_empty
 from seqbp._kernels.stretches import Stretches, stretch_pass
 from seqbp.errors import ImpossibleError, SeqbpError
 from seqbp.inference import engine, messages
@@ -41,7 +41,7 @@ class Posterior:
 
     def marginals(self) -> Array:
         """P(node i is in state k), as (N, K)."""
-        marginals = np.empty_like(self.scores)
+        marginals = paged_empty(self.scores.shape)
         self._possible(self._sweep(marginals))
         return marginals
 
@@ -158,7 +158,7 @@ class Posterior:
         # Each tree has its own counts, so they are taken a group of trees at a time.
         group = max(min(_TALLY_BUDGET // edge_scores.size, len(bounds) - 1), 1)
         slots = ((trees % group) * 2 + is_last) * self.transitions.type_count + self.edge_types()
-        starts, marginals = slots * self.transitions.tally_size, np.empty_like(self.scores)
+        starts, marginals = slots * self.transitions.tally_size, paged_empty(self.scores.shape)
         entropy = self.log_partition()
         for first in range(0, len(entropy), group):
             part = self.forest._replace(bounds=bounds[first : first + group + 1])
@@ -185,7 +185,7 @@ class Posterior:
     def tally(self, slots: Array, slot_count: int) -> tuple[Array, Array, Array]:
         """ln Z, the marginals, and raw edge counts: node i's edge is added to row slots[i]."""
         size = self.transitions.tally_size
-        marginals, counts = np.empty_like(self.scores), np.zeros((slot_count, size))
+        marginals, counts = paged_empty(self.scores.shape), np.zeros((slot_count, size))
         return self._possible(self._sweep(marginals, Ragged(counts.ravel(), slots * size))), marginals, counts
 
     def edge_types(self) -> Array:

@@ -63,6 +63,11 @@ class Tables:
         self._compiled: dict[type, tuple[Array, ...] | None] = {}
 
     @staticmethod
+    def of_chain(steps: Array) -> "Tables":
+        """From (1, K + 1, K + 1) scores, where row K is the start and column K the end."""
+        return Tables(steps[:, :-1, :-1], steps[0, -1, :-1], steps[0, :-1, -1])
+
+    @staticmethod
     def free(states: int) -> "Tables":
         return Tables(np.zeros((1, states, states)))
 

@@ -9,7 +9,7 @@ import numpy as np
 from seqbp._kernels.algebras import LOG_SMALLEST, Algebra, MaxSum, SumProduct, to_weights
 from seqbp._kernels.edges.backoff import BackoffEdges
 from seqbp._kernels.rows import Array, pad, padded_width
-from seqbp.inference.transitions import boundary_scores
+from seqbp.inference.transitions import Tables, boundary_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,9 +135,13 @@ class Trigrams:
         return self.pair_marginals(np.where(np.arange(self.tally_size) < from_hubs, counts, 0.0))
 
     @cached_property
+    def first_order(self) -> Tables:
+        return Tables.of_chain(self.bigram[None])
+
+    @cached_property
     def dense(self) -> Array:
-        """`following`, whole and in single precision, for the beam."""
-        return self.following().astype(np.float32)
+        """For the beam: `following` in single precision, with a last row for the start of a sentence."""
+        return np.vstack([self.following(), self.bigram[-1]], dtype=np.float32)
 
     def linear_scores(self) -> tuple[Array, Array]:
         """Every step scores ln backoff + ln bigram, and a listed trigram scores a gain on top.

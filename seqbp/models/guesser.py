@@ -12,13 +12,13 @@ import numpy as np
 from seqbp._kernels.hashing import KeyTable
 from seqbp._kernels.rows import Array, Ragged
 from seqbp._kernels.words.attributes import Reader, read_words
-from seqbp._kernels.words.features import Tokens, feature_keys
+from seqbp._kernels.words.features import feature_keys
 from seqbp._kernels.words.learning import Examples
 from seqbp._kernels.words.spelling import Text, alphabet
 from seqbp.models.lexicon import Lexicon
 from seqbp.models.optimiser import ALL_ONES, NONE_REMEMBERED, Descent, Optimiser
-from seqbp.models.structure import NO_HEADS
-from seqbp.models.templates import compile_attributes, compile_templates, word_attributes
+from seqbp.models.structure import Layout
+from seqbp.models.templates import NO_ATTRIBUTES, compile_attributes, compile_templates, tokens_of, word_attributes
 from seqbp.models.weights import FeatureWeights
 
 TEMPLATES = (
@@ -88,7 +88,7 @@ def train_guesser(lexicon: Lexicon, guess_count: float, rng: np.random.Generator
     reader, _ = blank.reader()
     attributes, counts = read(reader._replace(guess_count=0.0), lexicon.text, rare)
     keys, table = np.empty((len(TEMPLATES), len(rare)), np.int64), KeyTable(4 * len(rare))
-    feature_keys(reader.guess_templates, Tokens(attributes, np.array([0, len(rare)]), NO_HEADS), keys)
+    feature_keys(reader.guess_templates, tokens_of(np.arange(len(rare)), attributes, NO_ATTRIBUTES, Layout(np.array([0, len(rare)]))), keys)
     features = Ragged(table.number(keys.T.ravel()), np.arange(len(rare) + 1) * len(TEMPLATES))
 
     optimiser = Optimiser(Examples(features, ALL_ONES, NONE_REMEMBERED), table.count, tags, DESCENT)

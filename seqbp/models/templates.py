@@ -5,6 +5,7 @@ Each part is an attribute and the neighbour that it is read from: an offset from
 The attributes of words are listed in `_kernels.words.attributes`. A model may add its own for tokens.
 """
 
+import functools
 import re
 from collections.abc import Iterable, Sequence
 
@@ -12,14 +13,18 @@ import numpy as np
 
 from seqbp._kernels.rows import Array
 from seqbp._kernels.words.attributes import KINDS
-from seqbp._kernels.words.features import HEAD, MAX_PARTS, REACH, Templates
+from seqbp._kernels.words.features import HEAD, MAX_PARTS, REACH, Templates, Tokens
 from seqbp.errors import SeqbpError
 from seqbp.models.keys import keys_of
+from seqbp.models.structure import Layout
+
+NO_ATTRIBUTES = np.empty((0, 0), np.int64)
 
 NEIGHBOURS = ("-2", "-1", "0", "+1", "+2", "head", "first", "last")
 _PART = re.compile(rf"([a-z]+[0-9]{{0,2}})\[({'|'.join(map(re.escape, NEIGHBOURS))})\]")
 
 
+@functools.lru_cache(1024)
 def parts_of(template: str) -> list[tuple[int, str]]:
     """(neighbour, attribute) for each part. The template with no parts is the bias."""
     found = [_PART.fullmatch(part) for part in template.split()]
@@ -54,8 +59,18 @@ def compile_attributes(attributes: Sequence[str]) -> Array:
 
 
 def compile_templates(templates: Sequence[str], attributes: Sequence[str]) -> Templates:
-    parts = np.tile([REACH, -1], (len(templates), MAX_PARTS, 1))
+    rows = np.full((len(templates), 1 + MAX_PARTS), -1)
+    rows[:, 0] = keys_of(templates)
+    parts: dict[tuple[int, int], int] = {}
     for index, template in enumerate(templates):
-        for part, (neighbour, name) in enumerate(parts_of(template)):
-            parts[index, part] = neighbour, attributes.index(name)
-    return Templates(keys_of(templates), parts)
+        for place, (neighbour, name) in enumerate(parts_of(template), 1):
+            rows[index, place] = parts.setdefault((neighbour, attributes.index(name)), len(parts))
+    return Templates(rows, np.array(list(parts), np.int64).reshape(-1, 2))
+
+
+def tokens_of(words: Array, known: Array, own: Array, layout: Layout, new: Array = NO_ATTRIBUTES) -> Tokens:
+    return Tokens(words, known, new, own, layout.bounds, layout.heads)
+
+
+def by_neighbour(templates: Iterable[str]) -> list[str]:
+    return sorted(templates, key=lambda template: [*parts_of(template), (REACH, "")][0][0])

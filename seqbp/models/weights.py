@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from seqbp._kernels.hashing import KeyTable
+from seqbp._kernels.lanes import LANES
 from seqbp._kernels.rows import Array, aligned_empty, padded_width
-from seqbp._kernels.words.features import Weights
+from seqbp._kernels.words.scoring import Weights
 
 _STEPS = 127
+_FINEST = 3  # a step is no less than `least` over this; small whole numbers compress well
 _ROWS_AT_ONCE = 2**14
 
 
@@ -30,7 +32,7 @@ class FeatureWeights:
             block = rows[first : first + _ROWS_AT_ONCE]
             largest = np.abs(block).max(axis=1)
             kept = np.flatnonzero(largest > least[first : first + _ROWS_AT_ONCE])
-            scales = largest[kept] / _STEPS
+            scales = np.maximum(largest[kept] / _STEPS, least[first + kept] / _FINEST, dtype=np.float32)
             steps = np.rint(block[kept] / scales[:, None]).astype(np.int8)
             parts.append((keys[first + kept], steps, scales * factors[first + kept]))
         return FeatureWeights(*map(np.concatenate, zip(*parts)))
@@ -41,9 +43,11 @@ class FeatureWeights:
     @cached_property
     def compiled(self) -> Weights:
         count, tags = self.steps.shape
-        rows = zero_rows(count + 1, tags)
-        np.multiply(self.steps, self.scales[:, None], out=rows[:count, :tags])
-        return Weights(KeyTable.of(self.keys, 2 * count).table, rows)
+        width = padded_width(tags) + LANES
+        rows = aligned_empty((count + 1) * width, np.int8).reshape(-1, width)
+        rows.fill(0)
+        rows[:count, :tags], rows.view(np.float32)[:count, -1] = self.steps, self.scales
+        return Weights(KeyTable.of(self.keys, 3 * count // 2).table, rows, rows.view(np.float32))
 
 
 def zero_rows(count: int, tags: int) -> Array:

@@ -131,8 +131,9 @@ def _dev(dev: Any, column: str | None, plan: Plan, data: TrainingData) -> Batch:
             raise SeqbpError("it has none of the training corpus's tags; is it read from the same column?")
         layout = data.structure.layout(batch)
         layout.forest(batch.describe_token)
-        plan.inputs.fill(batch, layout, np.empty((len(batch.words), len(plan.inputs.attributes)), np.int64))
-        plan.inputs.features(batch)
+        plan.inputs.of_tokens(batch, layout)
+        if plan.inputs.has_features:
+            plan.inputs.features(batch)
     except SeqbpError as error:
         raise type(error)(f"the dev set: {error}") from None
     return batch

@@ -21,7 +21,7 @@ class ShortlistEdges(NamedTuple):
     lists: Ragged  # the candidates; before each sentence comes a list that holds the start alone
     list_of: Array  # node -> its list
     state_of: Array  # (a, b) -> row of `following`
-    following: Array  # ln P(c | a, b)
+    following: Array  # ln P(c | a, b); the last row is for the first tag
 
     def list_size(self, node: int, back: int) -> int:
         """The number of candidates of the word `back` places before this one."""
@@ -77,26 +77,26 @@ class ShortlistEdges(NamedTuple):
 
 @plain_entry
 def make_shortlists(
-    scores: Array, width: float, exact_cost: int, bounds: Array, lists: Ragged, list_of: Array, best: Array
+    marginals: Array, least: float, exact_cost: int, bounds: Array, lists: Ragged, list_of: Array, best: Array
 ) -> None:
-    """List, for each node, the tags whose score is within `width` of its best.
+    """List, for each node, the tags whose marginal is at least `least` times its best.
 
     A sentence whose lists would cost more than `exact_cost` a word gets a `best` of -inf, and no lists.
     """
-    tags, count, index = scores.shape[1], 0, 0
+    tags, count, index = marginals.shape[1], 0, 0
     for sentence in range(len(bounds) - 1):
         lists.starts[index], lists.values[count] = count, tags
         count, index, first = count + 1, index + 1, index + 1
         cost, before, pairs = 0, 1, 1
         for node in range(bounds[sentence], bounds[sentence + 1]):
             lists.starts[index], list_of[node] = count, index
-            top = splat(-np.inf)
+            top = splat(0.0)
             for at in range(0, tags, LANES):
-                top = maximum(top, load_part(scores[node], at, -np.inf))
-            bar = lane_max(top) - width
+                top = maximum(top, load_part(marginals[node], at, 0.0))
+            bar = lane_max(top) * least
             for tag in range(tags):
                 lists.values[count] = tag
-                count += scores[node, tag] >= bar
+                count += marginals[node, tag] >= bar
             size = count - lists.starts[index]
             cost, before, pairs, index = cost + pairs * size, size, before * size, index + 1
         if cost > exact_cost * (index - first):

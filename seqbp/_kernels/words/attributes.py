@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqbp._kernels.elementary import exp_in_range
 from seqbp._kernels.hashing import ABSENT, SEED, find, finish, mix
 from seqbp._kernels.jit import entry, helper
-from seqbp._kernels.lanes import view
+from seqbp._kernels.lanes import LANES, convert, lane_max, lane_sum, load_part, maximum, splat, store_part, view
 from seqbp._kernels.rows import Array
-from seqbp._kernels.words.features import Templates, Weights, add_word_rows
+from seqbp._kernels.words.features import Templates
+from seqbp._kernels.words.scoring import Weights, score_word
 from seqbp._kernels.words.spelling import Alphabet, Text, class_of, folded_key, form_key, shape_key
 
 # Each attribute is a kind and a size n. Model files name them, so a kind's meaning never changes.
@@ -21,7 +23,7 @@ KINDS = {
     "shape": "its characters' classes, in runs of at most n",
     "initial": "its first character's class",
     "length": "its length, up to n",
-    "seen": "how often training saw it, in powers of 3 up to n",
+    "seen": "how often training saw it, on a scale of 0, 1, 4, 13, 40 and so on, up to step n",
     "tags": "the tags that it took at least once in n times",
     "casings": "the same, over all the words that fold alike",
     "others": "the same, leaving out the word itself",
@@ -35,6 +37,7 @@ KINDS = {
 (TAGS, CASINGS, OTHERS, STEM, ENDING, TAIL, GUESS, LIKELY) = range(9, len(KINDS))
 
 _SHORTEST_PART, _LONGEST_PART = 3, 24  # of a stem or a tail
+_LEAST_GUESS = -80.0  # nats below the likeliest tag, so that every tag stays possible
 _GUESS_LEVELS = (0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99)
 
 
@@ -66,35 +69,53 @@ def read_words(reader: Reader, text: Text, chosen: Array, attributes: Array, cou
 
     counts[word, tag] = the times that it took the tag + guess_count * P(tag | its spelling)
     """
-    scores = np.empty((1, reader.guess_weights.rows.shape[1]), np.float32)
-    numbers = np.empty(len(reader.guess_templates.seeds), np.int64)
-    _read_words(reader, text, chosen, attributes, counts, scores, numbers)
+    count, tags = len(reader.guess_templates.rows), len(reader.tag_keys)
+    scores = np.empty((1, reader.guess_weights.steps.shape[1] - LANES), np.float32)
+    spare = np.empty(count, np.int64), np.empty(count, np.float32), scores, np.empty(tags + 1, np.int64)
+    _read_words(reader, text, chosen, attributes, counts, *spare)
 
 
 @helper
 def _read_words(
-    reader: Reader, text: Text, chosen: Array, attributes: Array, counts: Array, scores: Array, numbers: Array
+    reader: Reader,
+    text: Text,
+    chosen: Array,
+    attributes: Array,
+    counts: Array,
+    numbers: Array,
+    factors: Array,
+    scores: Array,
+    ranking: Array,
 ) -> None:
+    kinds, forms = reader.kinds, reader.forms
     for index in range(len(chosen)):
         start, stop = text.starts[chosen[index]], text.starts[chosen[index] + 1] - 1
         word, keys, tally = view(text.codes, start, stop - start), attributes[index], counts[index]
         form, lower = form_key(word), folded_key(reader.alphabet, word, 0, len(word))
-        stem = _longest_known(reader, word, True)
+        own, alike = _entries(forms, form), _entries(reader.folded, lower)
+        stem_length, stem = _longest_known(reader, word, True)
+        tail = _longest_known(reader, word, False)[1]
         for column in range(len(keys)):
-            kind, size = reader.kinds[column, 0], reader.kinds[column, 1]
+            kind, size = kinds[column, 0], kinds[column, 1]
             if kind <= LOWER:
                 keys[column] = form if kind == FORM else lower
             elif kind < SEEN or kind == ENDING:
-                keys[column] = _spelling(reader.alphabet, word, kind, stem if kind == ENDING else size)
+                keys[column] = _spelling(reader.alphabet, word, kind, stem_length if kind == ENDING else size)
+            elif kind == SEEN:
+                keys[column] = _magnitude(_total(forms, own), size)
             elif kind < GUESS:
-                keys[column] = _lexical(reader, word, form, lower, stem, kind, size, tally)
+                entries = own if kind == TAGS else stem if kind == STEM else tail if kind == TAIL else alike
+                keys[column] = _tag_set(reader, kind == TAGS, entries, own if kind == OTHERS else (0, 0), size)
 
-        add_word_rows(reader.guess_templates, reader.guess_weights, keys, numbers, scores)
-        _softmax(scores[0], reader.guess_count, tally)
-        total = reader.guess_count + _add_counts(reader.forms, form, 1.0, tally)
+        score_word(reader.guess_templates, reader.guess_weights, keys, numbers, factors, scores)
+        _softmax(view(scores, 0, len(tally)), reader.guess_count, tally)
+        for at in range(own[0], own[1]):
+            tally[forms.tags[at]] += forms.counts[at]
+        total, ranked = reader.guess_count + _total(forms, own), -1
         for column in range(len(keys)):
-            if reader.kinds[column, 0] >= GUESS:
-                keys[column] = _ranked(reader, tally, total, reader.kinds[column, 0], reader.kinds[column, 1])
+            if kinds[column, 0] >= GUESS:
+                ranked = _rank(tally, _GUESS_LEVELS[0] * total, ranking) if ranked < 0 else ranked
+                keys[column] = _guess(reader, tally, total, view(ranking, 0, ranked), kinds[column, 0], kinds[column, 1])
 
 
 @helper
@@ -118,76 +139,91 @@ def _spelling(alphabet: Alphabet, word: Array, kind: int, size: int) -> int:
 
 
 @helper
-def _lexical(reader: Reader, word: Array, form: int, lower: int, stem: int, kind: int, size: int, tally: Array) -> int:
-    if kind >= STEM:
-        part = stem if kind == STEM else _longest_known(reader, word, False)
-        lower = _part_key(reader.alphabet, word, part, kind == STEM) if part else 0
-    for tag in range(len(tally)):
-        tally[tag] = 0.0
-    total = _add_counts(reader.folded, lower, 1.0, tally) if kind > TAGS else 0.0
-    if kind <= TAGS or kind == OTHERS:
-        total += _add_counts(reader.forms, form, 1.0 if kind <= TAGS else -1.0, tally)
-    if kind == SEEN:
-        return finish(min(int(np.log(2 * total + 1) / np.log(3.0) + 1e-9), size))
-    key = SEED
-    for tag in range(len(tally) if total > 0.5 else 0):
-        key ^= reader.tag_keys[tag] if tally[tag] * size >= total else 0
-    return finish(key)
+def _entries(counts: TagCounts, key: int) -> tuple[int, int]:
+    word = find(counts.table, key)
+    return (0, 0) if word == ABSENT else (counts.starts[word], counts.starts[word + 1])
 
 
 @helper
-def _add_counts(counts: TagCounts, key: int, sign: float, tally: Array) -> float:
-    """Add a word's counts to `tally`, unless that is empty, and return their sum."""
-    word, total = find(counts.table, key), 0.0
-    if word != ABSENT:
-        for at in range(counts.starts[word], counts.starts[word + 1]):
-            total += sign * counts.counts[at]
-            if len(tally):
-                tally[counts.tags[at]] += sign * counts.counts[at]
+def _total(counts: TagCounts, entries: tuple[int, int]) -> float:
+    total = 0.0
+    for at in range(entries[0], entries[1]):
+        total += counts.counts[at]
     return total
 
 
 @helper
-def _part_key(alphabet: Alphabet, word: Array, length: int, at_start: bool) -> int:
-    start = 0 if at_start else len(word) - length
-    return folded_key(alphabet, word, start, start + length)
+def _magnitude(total: float, most: int) -> int:
+    level, bound = 0, 1.0
+    while level < most and total > bound - 0.01:
+        level, bound = level + 1, 3 * bound + 1
+    return finish(level)
 
 
 @helper
-def _longest_known(reader: Reader, word: Array, at_start: bool) -> int:
-    """The length of the longest other word that this one starts or ends with, or 0."""
-    no_tally = view(reader.folded.counts, 0, 0)
+def _tag_set(reader: Reader, by_form: bool, entries: tuple[int, int], less: tuple[int, int], size: int) -> int:
+    """The key of the tags that have 1 / size of the counts in `entries`, after taking out a form's."""
+    tags, counts = (reader.forms.tags, reader.forms.counts) if by_form else (reader.folded.tags, reader.folded.counts)
+    key, total = SEED, _total(reader.forms, entries) if by_form else _total(reader.folded, entries)
+    total -= _total(reader.forms, less)
+    for at in range(entries[0], entries[1] if total > 0.5 else 0):
+        count = counts[at]
+        for other in range(less[0], less[1]):
+            count -= reader.forms.counts[other] if reader.forms.tags[other] == tags[at] else 0.0
+        key ^= reader.tag_keys[tags[at]] if count * size >= total else 0
+    return finish(key)
+
+
+@helper
+def _longest_known(reader: Reader, word: Array, at_start: bool) -> tuple[int, tuple[int, int]]:
+    """The length and the entries of the longest other word that this one starts or ends with, or 0."""
     for length in range(min(len(word) - 1, _LONGEST_PART), _SHORTEST_PART - 1, -1):
-        if _add_counts(reader.folded, _part_key(reader.alphabet, word, length, at_start), 1.0, no_tally) > 0.5:
-            return length
-    return 0
+        start = 0 if at_start else len(word) - length
+        entries = _entries(reader.folded, folded_key(reader.alphabet, word, start, start + length))
+        if _total(reader.folded, entries) > 0.5:
+            return length, entries
+    return 0, (0, 0)
 
 
 @helper
 def _softmax(scores: Array, mass: float, result: Array) -> None:
-    top, total = -np.inf, 0.0
-    for tag in range(len(result)):
-        top = max(top, scores[tag])
-    for tag in range(len(result)):
-        result[tag] = np.exp(np.float64(scores[tag] - top))
-        total += result[tag]
-    for tag in range(len(result)):
-        result[tag] *= mass / total
+    top, total = splat(-np.inf), splat(0.0)
+    for at in range(0, len(result), LANES):
+        top = maximum(top, convert(load_part(scores, at, -np.inf), result))
+    for at in range(0, len(result), LANES):
+        behind = convert(load_part(scores, at, -np.inf), result) - lane_max(top)
+        weights = exp_in_range(maximum(behind, _LEAST_GUESS))
+        total = total + weights
+        store_part(result, at, weights)
+    factor = mass / lane_sum(total)
+    for at in range(0, len(result), LANES):
+        store_part(result, at, load_part(result, at, 0.0) * factor)
 
 
 @helper
-def _ranked(reader: Reader, tally: Array, total: float, kind: int, size: int) -> int:
-    key, ceiling = SEED, np.inf
-    for _ in range(size):
-        best, count = 0, 0.0
-        for tag in range(len(tally)):
-            if count < tally[tag] < ceiling:
-                best, count = tag, tally[tag]
-        ceiling, level = count, 0
+def _rank(tally: Array, least: float, ranking: Array) -> int:
+    """List the tags whose count is above `least`, the highest first. Returns how many there are."""
+    count = 0
+    for tag in range(len(tally)):
+        ranking[count] = tag
+        count += tally[tag] > least
+    for done in range(1, count):
+        tag, place = ranking[done], done
+        while place and tally[ranking[place - 1]] < tally[tag]:
+            ranking[place], place = ranking[place - 1], place - 1
+        ranking[place] = tag
+    return count
+
+
+@helper
+def _guess(reader: Reader, tally: Array, total: float, ranking: Array, kind: int, size: int) -> int:
+    key = SEED
+    if kind == LIKELY:
+        for place in range(min(size, len(ranking))):
+            key = mix(key, reader.tag_keys[ranking[place]]) if tally[ranking[place]] > 0.1 * total else key
+    elif 0 < size <= len(ranking):
+        level = 0
         for bound in _GUESS_LEVELS:
-            level += count > bound * total
-        if kind == GUESS:
-            key = mix(reader.tag_keys[best], level) if level else SEED
-        elif level > 2:
-            key = mix(key, reader.tag_keys[best])
+            level += tally[ranking[size - 1]] > bound * total
+        key = mix(reader.tag_keys[ranking[size - 1]], level)
     return finish(key)

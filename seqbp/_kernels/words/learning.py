@@ -6,12 +6,11 @@ import numpy as np
 
 from seqbp._kernels.hashing import mix
 from seqbp._kernels.jit import helper, plain_entry
-from seqbp._kernels.lanes import LANES, convert, load, load_part, prefetch, square_root, store, store_part
+from seqbp._kernels.lanes import LANES, convert, load, load_part, prefetch, square_root, store, view
 from seqbp._kernels.rows import Array, Ragged
-from seqbp._kernels.words.features import add_row, clear
+from seqbp._kernels.words.scoring import add_rows, clear, write_scores
 
 _LINE = 16  # float32s in a cache line
-_AHEAD = 12  # rows
 
 
 class Examples(NamedTuple):
@@ -34,8 +33,9 @@ def _fetch(rows: Array, number: int) -> None:
 
 
 @helper
-def _chance(seed: int, at: int) -> float:
-    return ((mix(mix(seed, at), 0) >> 40) & 0xFFFF) / 2**16
+def _below(chance: float, state: int) -> tuple[bool, int]:
+    """Whether a random number is below `chance`, and the next state of its generator."""
+    return (state >> 48) & 0xFFFF < int(chance * 2**16), (state * 0x5851F42D4C957F2D) ^ 0x14057B7EF767814F
 
 
 @plain_entry
@@ -46,17 +46,24 @@ def drop_features(
 
     With probability `forgetting`, a token also loses all that is `remembered` of its word.
     """
-    features, count = examples.features, 0
+    features, count, state = examples.features, 0, mix(seed, 0)
     for index in range(len(tokens)):
+        coming = features.starts[tokens[min(index + 4, len(tokens) - 1)]]
+        for line in range(4):
+            prefetch(features.values, coming + line * _LINE)
         kept.features.starts[index] = count
         start, stop = features.starts[tokens[index]], features.starts[tokens[index] + 1]
-        if len(examples.remembered) and _chance(~seed, index) < forgetting:
-            start += examples.remembered[tokens[index]]
-        for at in range(start, stop):
-            kept.features.values[count] = features.values[at]
+        forgotten, state = _below(forgetting, state)
+        start += examples.remembered[tokens[index]] if forgotten else 0
+        numbers, taken = view(features.values, start, stop - start), 0
+        target = view(kept.features.values, count, stop - start)
+        for at in range(len(numbers)):
+            view(target, taken, 1)[0] = numbers[at]
             if len(examples.values):
-                kept.values[count] = examples.values[at]
-            count += _chance(seed, at) >= dropout
+                kept.values[count + taken] = examples.values[start + at]
+            dropped, state = _below(dropout, state)
+            taken += not dropped
+        count += taken
     kept.features.starts[len(tokens)] = count
 
 
@@ -65,12 +72,13 @@ def score_examples(examples: Examples, weights: Array, total: Array, scores: Arr
     """scores[token] <- the sum over its features of value * row. `total` is a spare row."""
     numbers, starts = examples.features
     for token in range(len(scores)):
+        start, stop = starts[token], starts[token + 1]
+        for at in range(stop, starts[min(token + 2, len(scores))]):
+            _fetch(weights, numbers[at])
+        values = view(examples.values, start, stop - start if len(examples.values) else 0)
         clear(total)
-        for at in range(starts[token], starts[token + 1]):
-            _fetch(weights, numbers[min(at + _AHEAD, starts[len(scores)] - 1)])
-            add_row(total, weights[numbers[at]], _value(examples, at))
-        for at in range(0, scores.shape[1], LANES):
-            store_part(scores[token], at, convert(load(total, at), scores))
+        add_rows(weights, view(numbers, start, stop - start), values, total)
+        write_scores(total, scores[token])
 
 
 @plain_entry
@@ -114,7 +122,7 @@ def _update(row: Array, squares: Array, error: Array, value: float, rate: float)
 
 
 @plain_entry
-def add_rows(rows: Array, targets: Array, totals: Array) -> None:
+def sum_by_target(rows: Array, targets: Array, totals: Array) -> None:
     """totals[targets[i]] += rows[i], for each i."""
     for index in range(len(rows)):
         source, total = rows[index], totals[targets[index]]

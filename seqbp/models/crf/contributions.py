@@ -7,7 +7,7 @@ import numpy as np
 from seqbp._kernels.rows import Array
 from seqbp._kernels.words.features import REACH
 from seqbp.models.batch import Batch
-from seqbp.models.crf.examples import template_keys, token_attributes
+from seqbp.models.crf.examples import template_keys
 from seqbp.models.crf.inputs import column_values, named_features
 from seqbp.models.crf.model import Crf
 from seqbp.models.guesser import read
@@ -18,7 +18,7 @@ from seqbp.models.templates import NEIGHBOURS, kind_and_size, parts_of
 def contributions(crf: Crf, batch: Batch, position: int) -> Iterator[tuple[str, Array]]:
     """(a feature, its score for each tag) for a token of a single sentence. They sum to the token's scores."""
     layout, everything = crf.structure.layout(batch), np.arange(len(batch.words))
-    text, extra = look_up(batch.codes, len(batch.words)).text, token_attributes(crf.inputs, batch, layout)
+    text, extra = look_up(batch.codes, len(batch.words)).text, crf.inputs.of_tokens(batch, layout)
     keys = template_keys(crf.templates, crf.guesser, text, everything, crf.inputs, extra, layout)[:, position]
     ranks = np.argsort(-read(crf.guesser.reader()[0], text, everything)[1], axis=1, kind="stable")
 
@@ -55,4 +55,4 @@ def contributions(crf: Crf, batch: Batch, position: int) -> Iterator[tuple[str, 
         )
     for name, key, value in zip(names, keys, values):
         for row in np.flatnonzero(crf.weights.keys == key):
-            yield name, value * crf.weights.compiled.rows[row, : len(crf.tags)].astype(float)
+            yield name, value * float(crf.weights.scales[row]) * crf.weights.steps[row]

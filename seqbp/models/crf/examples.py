@@ -11,20 +11,19 @@ import numpy as np
 
 from seqbp._kernels.hashing import KeyTable
 from seqbp._kernels.rows import Array, Ragged, padded_width
-from seqbp._kernels.words.features import Tokens, feature_keys
+from seqbp._kernels.words.features import feature_keys
 from seqbp._kernels.words.learning import Examples
 from seqbp._kernels.words.spelling import Text
 from seqbp.inference.forest import bounds_of
 from seqbp.models.batch import Batch, ranges
 from seqbp.models.crf.defaults import remembers_the_word
-from seqbp.models.crf.inputs import Inputs
-from seqbp.models.crf.model import BEYOND
+from seqbp.models.crf.inputs import NO_FEATURES, Inputs
 from seqbp.models.guesser import Guesser, read, train_guesser
 from seqbp.models.lexicon import Tally
 from seqbp.models.model import TrainingData
 from seqbp.models.optimiser import ALL_ONES
 from seqbp.models.structure import Layout
-from seqbp.models.templates import compile_templates, word_attributes
+from seqbp.models.templates import compile_templates, tokens_of, word_attributes
 
 FOLDS = 10  # each is one run of sentences, as a document keeps repeating its rare words
 LEAST_FOLDS = 2
@@ -58,21 +57,10 @@ def template_keys(
     """keys[template, token], for tokens that are the `words` of `text` and have `extra` attributes."""
     reader, names = guesser.reader(word_attributes(templates))
     distinct, which = np.unique(words, return_inverse=True)
-    attributes = np.full((len(words) + 1, len(names) + extra.shape[1]), BEYOND)
-    attributes[:-1, : len(names)], attributes[:-1, len(names) :] = (
-        read(reader, text, distinct)[0][which],
-        extra,
-    )
     keys = np.empty((len(templates), len(words)), np.int64)
     compiled = compile_templates(templates, names + inputs.attributes)
-    feature_keys(compiled, Tokens(attributes, layout.bounds, layout.heads), keys)
+    feature_keys(compiled, tokens_of(which, read(reader, text, distinct)[0], extra, layout), keys)
     return keys
-
-
-def token_attributes(inputs: Inputs, batch: Batch, layout: Layout) -> Array:
-    extra = np.empty((len(batch.words), len(inputs.attributes)), np.int64)
-    inputs.fill(batch, layout, extra)
-    return extra
 
 
 def make_training_set(
@@ -87,9 +75,9 @@ def make_training_set(
     """The features of `old_keys` come first, and are all kept."""
     templates = sorted(templates, key=remembers_the_word, reverse=True)
     table = KeyTable.of(old_keys, len(data.batch.words))
-    own, own_values = inputs.features(data.batch)
+    own, own_values = inputs.features(data.batch) if inputs.has_features else NO_FEATURES
     own = Ragged(table.number(own.values), own.starts)
-    extra = token_attributes(inputs, data.batch, data.layout)
+    extra = inputs.of_tokens(data.batch, data.layout)
     parts = []
     for fold in np.unique(folds):
         tokens, layout = data.layout.take(np.flatnonzero(folds == fold))

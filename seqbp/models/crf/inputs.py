@@ -4,6 +4,7 @@ import math
 import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -27,14 +28,15 @@ class Inputs:
     columns: tuple[str, ...] = ()
     has_features: bool = False
 
-    @property
+    @cached_property
     def attributes(self) -> list[str]:
         """The names that templates give to the attributes of tokens."""
         names = [f"input{index}" for index in range(len(self.columns))]
         return names + list(TREE_ATTRIBUTES) if self.structure.is_tree else names
 
-    def fill(self, batch: Batch, layout: Layout, attributes: Array) -> None:
-        """Write those attributes into (token, attribute)."""
+    def of_tokens(self, batch: Batch, layout: Layout) -> Array:
+        """Those attributes, as (token, attribute)."""
+        attributes = np.empty((len(batch.words), len(self.attributes)), np.int64)
         for index, name in enumerate(self.columns):
             attributes[:, index] = keys_of(column_values(batch, name))
         if len(layout.heads):
@@ -47,11 +49,10 @@ class Inputs:
             once = once[layout.heads[once] >= 0]
             dependents[:] = 1
             np.add.at(dependents, layout.heads[once], edge[once])
+        return attributes
 
     def features(self, batch: Batch) -> tuple[Ragged, Array]:
         """The keys and values of each token's own features."""
-        if not self.has_features:
-            return NO_FEATURES
         names, values, starts = named_features(batch)
         return Ragged(keys_of(names), np.array(starts)), np.array(values, np.float32)
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from seqbp._kernels.rows import Array, padded_width
 from seqbp._kernels.words.attributes import Reader
-from seqbp._kernels.words.features import HEAD, Profiles, Templates, Tokens, profile_words, score_tokens
+from seqbp._kernels.words.features import BEYOND, HEAD, Templates
+from seqbp._kernels.words.scoring import profile_words, score_own_features, score_tokens
 from seqbp.corpus.spans import Scheme
 from seqbp.inference.posterior import Posterior
 from seqbp.inference.transitions import Tables
@@ -17,10 +18,9 @@ from seqbp.models.crf.inputs import Inputs
 from seqbp.models.guesser import Guesser, read
 from seqbp.models.labels import allowed_steps
 from seqbp.models.structure import Structure
-from seqbp.models.templates import compile_templates, looks_at_one_word, word_attributes
+from seqbp.models.templates import NO_ATTRIBUTES, by_neighbour, compile_templates, looks_at_one_word, tokens_of, word_attributes
 from seqbp.models.weights import FeatureWeights
 
-BEYOND = 0  # every attribute of a neighbour that is not there
 _PROFILE_BUDGET = 2**24  # weights held for the commonest words; the others' are summed when they come
 
 
@@ -28,9 +28,8 @@ class _Compiled(NamedTuple):
     reader: Reader
     word_templates: Templates
     context_templates: Templates
-    known: Profiles
-    none: Profiles
-    attribute_count: int
+    attributes: Array  # of the commonest words
+    profiles: Array  # theirs, and one for no word at all
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,32 +64,32 @@ class Crf:
         """A word's own features give the same scores wherever it stands, so they are summed once."""
         reader, names = self.guesser.reader(word_attributes(self.templates))
         names += self.inputs.attributes
-        of_words = compile_templates(list(filter(looks_at_one_word, self.templates)), names)
+        of_words = compile_templates(by_neighbour(filter(looks_at_one_word, self.templates)), names)
         of_context = compile_templates([each for each in self.templates if not looks_at_one_word(each)], names)
         lexicon = self.guesser.lexicon
         count = min(len(lexicon.words), _PROFILE_BUDGET // (HEAD * padded_width(len(self.tags))))
         attributes = read(reader, lexicon.text, np.arange(count))[0]
-        known = self._profiles(of_words, np.vstack([attributes, np.full(len(reader.kinds), BEYOND)]))
-        return _Compiled(reader, of_words, of_context, known, Profiles(*(part[:0] for part in known)), len(names))
+        profiles = self._profiles(of_words, np.vstack([attributes, np.full(len(reader.kinds), BEYOND)]))
+        return _Compiled(reader, of_words, of_context, attributes, profiles)
 
-    def _profiles(self, templates: Templates, attributes: Array) -> Profiles:
-        weights = self.weights.compiled
-        profiles = Profiles(attributes, np.empty((len(attributes), HEAD, weights.rows.shape[1]), np.float32))
-        profile_words(templates, weights, profiles)
+    def _profiles(self, templates: Templates, attributes: Array) -> Array:
+        profiles = np.empty((len(attributes), HEAD, padded_width(len(self.tags))), np.float32)
+        profile_words(templates, self.weights.compiled, attributes, profiles)
         return profiles
 
     def posterior(self, batch: Batch) -> Posterior:
-        reader, word_templates, context_templates, known, new, width = self._compiled
-        count, layout = len(batch.words), self.structure.layout(batch)
-        found = self.guesser.lexicon.find(batch.codes, count, len(known.rows) - 1)
+        reader, word_templates, context_templates, known, profiles = self._compiled
+        inputs, weights, layout = self.inputs, self.weights.compiled, self.structure.layout(batch)
+        found = self.guesser.lexicon.find(batch.codes, len(batch.words), len(known))
+        new, new_profiles = known, profiles  # never read, unless some word is new
         if len(found.new):
-            new = self._profiles(word_templates, read(reader, found.text, found.new)[0])
-        tokens = Tokens(np.empty((count + 1, width), np.int64), layout.bounds, layout.heads)
-        if width > len(reader.kinds):
-            tokens.attributes[-1] = BEYOND
-            self.inputs.fill(batch, layout, tokens.attributes[:-1, len(reader.kinds) :])
-        scores, own = np.empty((count, len(self.tags))), self.inputs.features(batch)
-        score_tokens(context_templates, self.weights.compiled, known, new, found.numbers, tokens, *own, scores)
+            new = read(reader, found.text, found.new)[0]
+            new_profiles = self._profiles(word_templates, new)
+        own = inputs.of_tokens(batch, layout) if inputs.attributes else NO_ATTRIBUTES
+        tokens, scores = tokens_of(found.numbers, known, own, layout, new), np.empty((len(batch.words), len(self.tags)))
+        score_tokens(context_templates, weights, tokens, profiles, new_profiles, scores)
+        if inputs.has_features:
+            score_own_features(weights, *inputs.features(batch), scores)
         return Posterior(scores, layout.forest(batch.describe_token), self.transitions, layout.types, batch.describe)
 
     def unknown(self, batch: Batch) -> Array:

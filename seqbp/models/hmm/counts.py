@@ -57,10 +57,6 @@ def log_conditional(counts: Array) -> Array:
     return np.log(counts / counts.sum(axis=(0, 2), keepdims=True))
 
 
-def chain_tables(bigram: Array) -> Tables:
-    return Tables(bigram[:, :-1, :-1], bigram[0, -1, :-1], bigram[0, :-1, -1])
-
-
 def tree_tables(bigram: Array) -> Tables:
     """A further root scores as the first does, whatever the tag of the root that it hangs from."""
     tables, start = bigram[:, :-1, :-1].copy(), bigram[ROOT, -1, :-1]

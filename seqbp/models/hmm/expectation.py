@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqbp._kernels.rows import Array
-from seqbp._kernels.words.learning import add_rows
+from seqbp._kernels.words.learning import sum_by_target
 from seqbp.inference.posterior import Posterior
 from seqbp.inference.transitions import Transitions
 from seqbp.inference.trigrams import Trigrams
@@ -76,7 +76,7 @@ def _expect(model: tuple[Array, Transitions], chunk: Chunk) -> Counts:
 
     tags = scores.shape[1]
     by_word, bigrams = np.zeros((len(chunk.words), tags)), np.zeros((len(tallies), tags + 1, tags + 1))
-    add_rows(marginals, chunk.which, by_word)
+    sum_by_target(marginals, chunk.which, by_word)
     steps = transitions.bigram_uses if isinstance(transitions, Trigrams) else transitions.pair_marginals
     bigrams[:, :-1, :-1] = steps(tallies)
     if len(layout.heads):  # every root is drawn from the start's row

@@ -10,7 +10,7 @@ from seqbp._kernels.rows import Array
 from seqbp._kernels.words.attributes import Reader
 from seqbp.corpus.spans import Scheme
 from seqbp.inference.posterior import Posterior
-from seqbp.inference.transitions import Transitions
+from seqbp.inference.transitions import Tables, Transitions
 from seqbp.models.batch import Batch
 from seqbp.models.guesser import Guesser, read
 from seqbp.models.hmm import counts
@@ -76,7 +76,7 @@ class Hmm:
         if self.order == 2:
             tables = counts.trigram_tables(bigrams, self.trigrams, self.trigram_counts, self.trigram_smoothing)
         else:
-            tables = counts.tree_tables(bigrams) if self.structure.is_tree else counts.chain_tables(bigrams)
+            tables = counts.tree_tables(bigrams) if self.structure.is_tree else Tables.of_chain(bigrams)
         return tables.forbidding(allowed_steps(self.scheme, self.tags)) if self.scheme else tables
 
     @cached_property

@@ -15,7 +15,6 @@ from seqbp.inference.forest import chain_forest
 from seqbp.inference.posterior import Posterior
 from seqbp.inference.transitions import Tables
 from seqbp.models.batch import Batch
-from seqbp.models.hmm.counts import chain_tables
 from seqbp.models.keys import keys_of, look_up
 from seqbp.models.structure import Structure
 
@@ -38,7 +37,7 @@ class TableHmm:
 
     @cached_property
     def transitions(self) -> Tables:
-        return chain_tables(log_of(self.steps))
+        return Tables.of_chain(log_of(self.steps))
 
     @cached_property
     def _log_emissions(self) -> Array:
