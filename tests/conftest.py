@@ -6,6 +6,7 @@ import pytest
 import seqbp
 from tests.samples import KINDS, SAMPLE
 
+os.environ["SEQBP_CHECK_KERNELS"] = "1"
 DATA = os.environ.get("SEQBP_DATA")
 if DATA:
     os.environ["NLTK_DATA"] = str(Path(DATA, "nltk_data").resolve())

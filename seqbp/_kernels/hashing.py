@@ -8,7 +8,7 @@ import numpy as np
 
 from seqbp._kernels.jit import helper, plain_entry
 from seqbp._kernels.lanes import prefetch
-from seqbp._kernels.rows import Array
+from seqbp._kernels.rows import Array, paged_full
 
 SEED = 0x2545F4914F6CDD1D
 ABSENT = -1
@@ -71,7 +71,7 @@ class KeyTable:
     """Numbers keys from 0, in the order in which they first come."""
 
     def __init__(self, expected: int = 0) -> None:
-        self.table = np.full((1 << (2 * expected).bit_length(), 2), ABSENT)
+        self.table = paged_full((1 << (2 * expected).bit_length(), 2), ABSENT, np.int64)
         self.count = 0
 
     def number(self, keys: Array) -> Array:

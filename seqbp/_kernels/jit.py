@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import logging
+import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -23,6 +24,10 @@ _COMMON = {"fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper":
 _PRIVATE = {**_COMMON, "no_cpython_wrapper": True}
 # Without the runtime an array view costs no reference count, and nothing can be allocated.
 _HELPER = {**_PRIVATE, "_nrt": False, "forceinline": True}
+
+# Working out the arguments' types takes a quarter of the time to tag a sentence. Users' arrays are
+# copied into the one right form at the boundary, so only the tests have each call checked again.
+_CHECK_TYPES = bool(os.environ.get("SEQBP_CHECK_KERNELS"))
 
 _methods: dict[str, dict[type, FunctionType]] = {}
 _compile_lock = threading.Lock()
@@ -97,10 +102,11 @@ def _specialise(function: Any, allocates: bool, args: tuple[Any, ...]) -> Any:
         kernel = numba.njit(**options, cache=True)(named)
     except RuntimeError:  # no folder is writable, so this process compiles for itself
         kernel = numba.njit(**options)(named)
+    signature = tuple(map(numba.typeof, args))
     with event.install_listener("numba:compile", _Announcer()):
-        kernel.compile(tuple(map(numba.typeof, args)))
+        kernel.compile(signature)
     kernel.disable_compile()
-    return kernel
+    return kernel if _CHECK_TYPES else kernel.get_overload(signature)
 
 
 @functools.cache

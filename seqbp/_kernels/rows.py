@@ -43,32 +43,41 @@ def padded_width(count: int) -> int:
     return (count + LANES - 1) // LANES * LANES
 
 
-def aligned_empty(size: int, dtype: Any) -> Array:
+@allocator
+def allocate(size: int, dtype: Any) -> Array:
     """An array that starts on a cache line: lanes that straddle two load at half the speed."""
     space = np.empty(size + _CACHE_LINE, dtype)
     skip = (_CACHE_LINE - np.int64(space.ctypes.data) % _CACHE_LINE) // space.itemsize
     return space[skip : skip + size]
 
 
-def paged_empty(shape: tuple[int, ...]) -> Array:
-    """As `np.empty`. A large array fills whole huge pages, as touching small ones can cost more than a sweep."""
-    size = 8 * math.prod(shape)
-    if size < _HUGE_PAGE:
-        return np.empty(shape)
-    space = np.empty(size + 2 * _HUGE_PAGE, np.uint8)
-    return np.ndarray(shape, np.float64, space, -space.ctypes.data % _HUGE_PAGE)
+def paged_empty(shape: tuple[int, ...], dtype: Any = np.float64, aligned: bool = False) -> Array:
+    """As `np.empty`, on a cache line if `aligned`. A large array fills whole huge pages.
+
+    Touching small pages for the first time can cost more than a sweep, and looking them up more than a hash.
+    """
+    size = np.dtype(dtype).itemsize * math.prod(shape)
+    if size < _HUGE_PAGE // 2 and not aligned:
+        return np.empty(shape, dtype)
+    boundary = _CACHE_LINE if size < _HUGE_PAGE // 2 else _HUGE_PAGE
+    space = np.empty(max(size, boundary) + 2 * boundary, np.uint8)
+    return np.ndarray(shape, dtype, space, -space.__array_interface__["data"][0] % boundary)
+
+
+def paged_full(shape: tuple[int, ...], value: float, dtype: Any) -> Array:
+    result = paged_empty(shape, dtype, aligned=True)
+    result.fill(value)
+    return result
 
 
 whole_lanes = helper(padded_width)
-allocate = allocator(aligned_empty)
 
 
 def pad(table: Array, padding: float, dtype: Any = np.float64) -> Array:
     """An aligned copy of `table` with its last axis filled up to whole lanes."""
     shape = (*table.shape[:-1], padded_width(table.shape[-1]))
-    result = aligned_empty(int(np.prod(shape)), dtype).reshape(shape)
+    result = paged_full(shape, padding, dtype)
     result[..., : table.shape[-1]] = table
-    result[..., table.shape[-1] :] = padding
     return result
 
 

@@ -4,11 +4,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from seqbp._kernels.algebras import Algebra, to_weights
+from seqbp._kernels.algebras import Algebra, MaxSum, to_weights
 from seqbp._kernels.edges.tables import TableEdges
 from seqbp._kernels.rows import Array, pad, padded_width
 
 ONE_TYPE = np.empty(0, np.int64)
+_NO_LEADS = np.empty((0, 0, 0))
+_PRUNED_FROM = 25  # states; with fewer, a whole step costs less than choosing what to skip
 
 
 class Transitions(Protocol):
@@ -60,6 +62,7 @@ class Tables:
         self.end = np.zeros(self.states) if end is None else end
         self.width = padded_width(self.states)
         self.tally_size = self.states * self.width
+        self._prunes = False
         self._compiled: dict[type, tuple[Array, ...] | None] = {}
 
     @staticmethod
@@ -70,6 +73,15 @@ class Tables:
     @staticmethod
     def free(states: int) -> "Tables":
         return Tables(np.zeros((1, states, states)))
+
+    def for_tagging(self) -> "Tables":
+        """The same scores, for tables that are used many times on words that rule most tags out.
+
+        Max-sum then spends K^3 once on bounds that let it skip states. Its answers do not change.
+        """
+        tables = Tables(self.tables, self.start, self.end)
+        tables._prunes = self.states >= _PRUNED_FROM
+        return tables
 
     def edges(self, algebra: Algebra, scores: Array, types: Array) -> TableEdges | None:
         if type(algebra) not in self._compiled:
@@ -83,8 +95,9 @@ class Tables:
         weights = to_weights(algebra, self.tables - log_scales[:, None, None])
         if weights is None:
             return None
+        leads = _leads(weights) if self._prunes and isinstance(algebra, MaxSum) else _NO_LEADS
         boundary = pad(boundary_scores(self.start, self.end), -np.inf)
-        return boundary, pad(weights, algebra.zero), pad(weights.swapaxes(1, 2), algebra.zero), log_scales
+        return boundary, pad(weights, algebra.zero), pad(weights.swapaxes(1, 2), algebra.zero), log_scales, leads
 
     def pair_marginals(self, counts: Array) -> Array:
         tables = counts.reshape(*counts.shape[:-1], self.states, self.width)
@@ -96,10 +109,20 @@ class Tables:
 
     def forbidding(self, allowed: Array) -> "Tables":
         penalty = np.where(allowed, 0.0, -np.inf)
-        return Tables(self.tables + penalty[:-1, :-1], self.start + penalty[-1, :-1], self.end + penalty[:-1, -1])
+        tables = Tables(self.tables + penalty[:-1, :-1], self.start + penalty[-1, :-1], self.end + penalty[:-1, -1])
+        return tables.for_tagging() if self._prunes else tables
 
     def possible_steps(self) -> Array:
         steps = np.ones((self.states + 1,) * 2, bool)
         steps[:-1, :-1] = (self.tables > -np.inf).any(axis=0)
         steps[-1, :-1], steps[:-1, -1] = self.start > -np.inf, self.end > -np.inf
         return steps
+
+
+def _leads(tables: Array) -> Array:
+    """leads[t, b, c] = max over p of tables[t, p, c] - tables[t, p, b], with room for rounding."""
+    leads = np.empty(tables.shape)
+    with np.errstate(invalid="ignore"):  # where both are impossible the difference is NaN, which fmax ignores
+        for state in range(tables.shape[-1]):
+            leads[:, state] = np.fmax.reduce(tables - tables[..., state, None], axis=1, initial=-np.inf)
+    return leads + 1e-6

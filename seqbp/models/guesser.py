@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqbp._kernels.hashing import KeyTable
-from seqbp._kernels.rows import Array, Ragged
+from seqbp._kernels.rows import Array, Ragged, paged_empty
 from seqbp._kernels.words.attributes import Reader, read_words
 from seqbp._kernels.words.features import feature_keys
 from seqbp._kernels.words.learning import Examples
@@ -41,7 +41,7 @@ TEMPLATES = (
 )
 RARE = 10
 EPOCHS = 5
-DESCENT = Descent(rate=0.17, dropout=0.2, forgetting=0.0, damping=0.01, ignore=0.0)
+DESCENT = Descent(rate=0.2, dropout=0.2, forgetting=0.0, damping=0.01, ignore=0.0)
 BATCH = 128
 LEAST = 0.05
 
@@ -70,7 +70,7 @@ class Guesser:
 def read(reader: Reader, text: Text, chosen: Array) -> tuple[Array, Array]:
     """The chosen words' attributes, and their tag counts smoothed by the guess."""
     attributes = np.empty((len(chosen), len(reader.kinds)), np.int64)
-    counts = np.empty((len(chosen), len(reader.tag_keys)))
+    counts = paged_empty((len(chosen), len(reader.tag_keys)))
     read_words(reader, text, chosen, attributes, counts)
     return attributes, counts
 
@@ -100,6 +100,6 @@ def train_guesser(lexicon: Lexicon, guess_count: float, rng: np.random.Generator
         scores = optimiser.scores(words, int(rng.integers(2**62)))
         predicted = np.exp(scores - scores.max(axis=1, keepdims=True))
         predicted /= predicted.sum(axis=1, keepdims=True)
-        optimiser.step(predicted - targets[words], 1 - first / len(order) / 2)
+        optimiser.step(predicted - targets[words], 1 - 0.9 * first / len(order))
     weights = FeatureWeights.rounded(table.keys(), optimiser.rows[:, :tags], LEAST, optimiser.presence)
     return Guesser(lexicon, TEMPLATES, weights, guess_count)

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.rows import Array, Ragged
+from seqbp._kernels.rows import Array, Ragged, padded_width, paged_full
 from seqbp._kernels.words.learning import Examples, adagrad_step, drop_features, score_examples
-from seqbp.models.weights import zero_rows
 
 ALL_ONES = np.empty(0, np.float32)
 NONE_REMEMBERED = np.empty(0, np.int64)
@@ -26,9 +25,9 @@ class Optimiser:
 
     def __init__(self, examples: Examples, features: int, tags: int, descent: Descent) -> None:
         self.examples, self.tags, self.descent = examples, tags, descent
-        self.rows, self._squares = zero_rows(features, tags), zero_rows(features, tags)
-        self._squares += descent.damping
-        self._spare = zero_rows(1, tags)[0]
+        self.rows = paged_full((features, padded_width(tags)), 0, np.float32)
+        self._squares = paged_full(self.rows.shape, descent.damping, np.float32)
+        self._spare = paged_full(self.rows.shape[1:], 0, np.float32)
         self._sizes = np.diff(examples.features.starts)
         self._kept = examples
 

@@ -61,11 +61,11 @@ def compile_attributes(attributes: Sequence[str]) -> Array:
 def compile_templates(templates: Sequence[str], attributes: Sequence[str]) -> Templates:
     rows = np.full((len(templates), 1 + MAX_PARTS), -1)
     rows[:, 0] = keys_of(templates)
-    parts: dict[tuple[int, int], int] = {}
-    for index, template in enumerate(templates):
-        for place, (neighbour, name) in enumerate(parts_of(template), 1):
-            rows[index, place] = parts.setdefault((neighbour, attributes.index(name)), len(parts))
-    return Templates(rows, np.array(list(parts), np.int64).reshape(-1, 2))
+    numbered = [[(attributes.index(name), neighbour) for neighbour, name in parts_of(each)] for each in templates]
+    parts = sorted(set().union(*numbered))
+    for row, own in zip(rows, numbered):
+        row[1 : 1 + len(own)] = list(map(parts.index, own))
+    return Templates(rows, np.array([part[::-1] for part in parts], np.int64).reshape(-1, 2))
 
 
 def tokens_of(words: Array, known: Array, own: Array, layout: Layout, new: Array = NO_ATTRIBUTES) -> Tokens:

@@ -7,7 +7,7 @@ import numpy as np
 
 from seqbp._kernels.hashing import KeyTable
 from seqbp._kernels.lanes import LANES
-from seqbp._kernels.rows import Array, aligned_empty, padded_width
+from seqbp._kernels.rows import Array, padded_width, paged_full
 from seqbp._kernels.words.scoring import Weights
 
 _STEPS = 127
@@ -44,13 +44,6 @@ class FeatureWeights:
     def compiled(self) -> Weights:
         count, tags = self.steps.shape
         width = padded_width(tags) + LANES
-        rows = aligned_empty((count + 1) * width, np.int8).reshape(-1, width)
-        rows.fill(0)
+        rows = paged_full((count + 1, width), 0, np.int8)
         rows[:count, :tags], rows.view(np.float32)[:count, -1] = self.steps, self.scales
-        return Weights(KeyTable.of(self.keys, 3 * count // 2).table, rows, rows.view(np.float32))
-
-
-def zero_rows(count: int, tags: int) -> Array:
-    rows = aligned_empty(count * padded_width(tags), np.float32).reshape(count, padded_width(tags))
-    rows.fill(0)
-    return rows
+        return Weights(KeyTable.of(self.keys).table, rows, rows.view(np.float32))

@@ -3,12 +3,13 @@
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from operator import length_hint
 from typing import Any, NamedTuple
 
 from seqbp.corpus.sentence import Sentence
 from seqbp.errors import SeqbpError
 
-TOKENS = 2048
+TOKENS = 1800
 _MISSING = object()
 
 
@@ -29,10 +30,11 @@ def chunks(sentences: Iterable[Any], allowed: Iterable[Any] | None = None, whole
 def _cut(sentences: Iterable[Any], allowed: Iterator[Any] | None, whole: bool) -> Iterator[Chunk]:
     pending: list[Any] = []
     first, size = 1, 0
+    is_held = isinstance(sentences, list | tuple)
     for sentence in sentences:
-        # A list is copied, as a generator may fill the same one again.
-        pending.append(sentence[:] if type(sentence) is list else sentence)
-        size += len(sentence) + 1 if hasattr(sentence, "__len__") else TOKENS // 64
+        # A generator may fill the same list again, so its lists are copied.
+        pending.append(sentence if is_held or type(sentence) is not list else sentence[:])
+        size += length_hint(sentence, 30) + 1
         if size >= TOKENS and not whole:
             yield Chunk(pending, _next_entries(allowed, len(pending)), first)
             pending, first, size = [], first + len(pending), 0

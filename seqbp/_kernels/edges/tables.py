@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 from seqbp._kernels.algebras import Algebra
-from seqbp._kernels.jit import methods
-from seqbp._kernels.lanes import view
+from seqbp._kernels.jit import helper, methods
+from seqbp._kernels.lanes import LANES, load, store, view
 from seqbp._kernels.rows import (
     Array,
     add_joint,
     divide,
+    fill,
+    first_largest,
     load_scores,
     multiply,
     store_probabilities,
@@ -24,6 +26,7 @@ class TableEdges(NamedTuple):
     down: Array  # (type, parent state, child state) weights
     up: Array  # the same, transposed
     log_scales: Array  # type -> the score that was taken out of its table
+    leads: Array  # max-sum only, or empty: (type, b, c) -> the most that c gains on b under any parent
 
     def type_of(self, node: int) -> int:
         return self.types[node] if len(self.types) else 0
@@ -38,7 +41,10 @@ class TableEdges(NamedTuple):
         return load_scores(algebra, self.scores[node], self.boundary[side], belief)
 
     def send_up(self, algebra: Algebra, node: int, belief: Array, message: Array, parent: Array) -> float:
-        vector_times_table(algebra, belief, self.up[self.type_of(node)], message)
+        if len(self.leads):
+            _send_contenders(algebra, belief, self.up[self.type_of(node)], self.leads[self.type_of(node)], message)
+        else:
+            vector_times_table(algebra, belief, self.up[self.type_of(node)], message)
         multiply(algebra, parent, message, parent)
         return self.log_scales[self.type_of(node)]
 
@@ -64,3 +70,16 @@ class TableEdges(NamedTuple):
 
     def label(self, node: int, state: int) -> int:
         return state
+
+
+@helper
+def _send_contenders(algebra: Algebra, belief: Array, table: Array, leads: Array, message: Array) -> None:
+    """Max-sum's message, exactly, from only the states that can overtake the best one under some parent."""
+    best = first_largest(belief)
+    lead, bar = leads[best], belief[best]
+    fill(message, algebra.zero)
+    for state in range(len(table)):
+        if belief[state] + lead[state] >= bar:
+            for at in range(0, len(message), LANES):
+                step = algebra.times(belief[state], load(table[state], at))
+                store(message, at, algebra.plus(load(message, at), step))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqbp._kernels.elementary import exp_in_range
-from seqbp._kernels.hashing import ABSENT, SEED, find, finish, mix
+from seqbp._kernels.hashing import ABSENT, SEED, expect, find, finish, mix
 from seqbp._kernels.jit import entry, helper
 from seqbp._kernels.lanes import LANES, convert, lane_max, lane_sum, load_part, maximum, splat, store_part, view
 from seqbp._kernels.rows import Array
@@ -72,7 +72,7 @@ def read_words(reader: Reader, text: Text, chosen: Array, attributes: Array, cou
     count, tags = len(reader.guess_templates.rows), len(reader.tag_keys)
     scores = np.empty((1, reader.guess_weights.steps.shape[1] - LANES), np.float32)
     spare = np.empty(count, np.int64), np.empty(count, np.float32), scores, np.empty(tags + 1, np.int64)
-    _read_words(reader, text, chosen, attributes, counts, *spare)
+    _read_words(reader, text, chosen, attributes, counts, np.empty((2, _LONGEST_PART + 1), np.int64), *spare)
 
 
 @helper
@@ -82,6 +82,7 @@ def _read_words(
     chosen: Array,
     attributes: Array,
     counts: Array,
+    parts: Array,
     numbers: Array,
     factors: Array,
     scores: Array,
@@ -92,9 +93,11 @@ def _read_words(
         start, stop = text.starts[chosen[index]], text.starts[chosen[index] + 1] - 1
         word, keys, tally = view(text.codes, start, stop - start), attributes[index], counts[index]
         form, lower = form_key(word), folded_key(reader.alphabet, word, 0, len(word))
+        expect(reader.folded.table, lower)
+        longest = _part_keys(reader, word, parts)
         own, alike = _entries(forms, form), _entries(reader.folded, lower)
-        stem_length, stem = _longest_known(reader, word, True)
-        tail = _longest_known(reader, word, False)[1]
+        stem_length, stem = _longest_known(reader.folded, parts[0], longest)
+        tail = _longest_known(reader.folded, parts[1], longest)[1]
         for column in range(len(keys)):
             kind, size = kinds[column, 0], kinds[column, 1]
             if kind <= LOWER:
@@ -175,12 +178,22 @@ def _tag_set(reader: Reader, by_form: bool, entries: tuple[int, int], less: tupl
 
 
 @helper
-def _longest_known(reader: Reader, word: Array, at_start: bool) -> tuple[int, tuple[int, int]]:
-    """The length and the entries of the longest other word that this one starts or ends with, or 0."""
-    for length in range(min(len(word) - 1, _LONGEST_PART), _SHORTEST_PART - 1, -1):
-        start = 0 if at_start else len(word) - length
-        entries = _entries(reader.folded, folded_key(reader.alphabet, word, start, start + length))
-        if _total(reader.folded, entries) > 0.5:
+def _part_keys(reader: Reader, word: Array, parts: Array) -> int:
+    """parts[0, n] and parts[1, n] <- the keys of the word's first and last n characters. Returns the largest n."""
+    longest = min(len(word) - 1, _LONGEST_PART)
+    for length in range(_SHORTEST_PART, longest + 1):
+        for side, start in enumerate((0, len(word) - length)):
+            parts[side, length] = folded_key(reader.alphabet, word, start, start + length)
+            expect(reader.folded.table, parts[side, length])
+    return longest
+
+
+@helper
+def _longest_known(counts: TagCounts, keys: Array, longest: int) -> tuple[int, tuple[int, int]]:
+    """The length and the entries of the longest part that is a known word, or 0."""
+    for length in range(longest, _SHORTEST_PART - 1, -1):
+        entries = _entries(counts, keys[length])
+        if _total(counts, entries) > 0.5:
             return length, entries
     return 0, (0, 0)
 

@@ -21,7 +21,7 @@ BEYOND = 0  # every attribute of a neighbour that is not there
 
 class Templates(NamedTuple):
     rows: Array  # (template, 1 + MAX_PARTS): its own key, then the numbers of its parts, padded with -1
-    parts: Array  # (part, 2): neighbour and attribute
+    parts: Array  # (part, 2): neighbour and attribute, in order of attribute
 
 
 class Tokens(NamedTuple):
@@ -53,34 +53,45 @@ def feature_keys(templates: Templates, tokens: Tokens, keys: Array) -> None:
 
 @allocator
 def fill_keys(templates: Templates, tokens: Tokens, keys: Array) -> None:
-    values = np.empty((len(templates.parts), len(tokens.words)), np.int64)
-    _read_parts(templates.parts, tokens, values)
+    values = np.empty((len(templates.parts) + 1, len(tokens.words)), np.int64)
+    _read_parts(templates.parts, tokens, values[-1], values)
     _mix_parts(templates.rows, values, keys)
 
 
 @helper
-def _read_parts(parts: Array, tokens: Tokens, values: Array) -> None:
-    """values[part, token] <- that attribute of that neighbour."""
+def _read_parts(parts: Array, tokens: Tokens, own: Array, values: Array) -> None:
+    """values[part, token] <- that attribute of that neighbour. `own` is room for one attribute of every token."""
     count, width = tokens.known.shape
     for part in range(len(parts)):
         neighbour, column, row = parts[part, 0], parts[part, 1], values[part]
+        if part == 0 or column != parts[part - 1, 1]:
+            for token in range(len(own)):
+                word = tokens.words[token]
+                if column >= width:
+                    own[token] = tokens.own[token, column - width]
+                else:
+                    own[token] = tokens.known[word, column] if word < count else tokens.new[word - count, column]
+        if neighbour < HEAD:
+            _shift(own, neighbour - REACH, tokens.bounds, row)
+            continue
         for sentence in range(len(tokens.bounds) - 1):
             first, end = tokens.bounds[sentence], tokens.bounds[sentence + 1]
             for token in range(first, end):
-                if neighbour < HEAD:
-                    other = token + neighbour - REACH
-                else:
-                    other = tokens.heads[token] if neighbour == HEAD else first if neighbour == FIRST else end - 1
-                row[token] = other if first <= other < end else -1
-        for token in range(len(row)):
-            other = row[token]
-            if column >= width:
-                value = tokens.own[other, column - width]
-            else:
-                word = tokens.words[other]
-                start = view(tokens.known, word * width, 1) if word < count else view(tokens.new, (word - count) * width, 1)
-                value = start[column]
-            row[token] = value if other >= 0 else BEYOND
+                other = tokens.heads[token] if neighbour == HEAD else first if neighbour == FIRST else end - 1
+                row[token] = own[other] if other >= 0 else BEYOND
+
+
+@helper
+def _shift(values: Array, offset: int, bounds: Array, shifted: Array) -> None:
+    """shifted[token] <- values[token + offset], for the whole batch; then mend the sentences' edges."""
+    count = max(len(values) - abs(offset), 0)
+    source, target = view(values, max(offset, 0), count), view(shifted, max(-offset, 0), count)
+    for at in range(count):
+        target[at] = source[at]
+    for sentence in range(len(bounds) - 1):
+        first, end = bounds[sentence], bounds[sentence + 1]
+        for step in range(min(abs(offset), end - first)):
+            shifted[first + step if offset < 0 else end - 1 - step] = BEYOND
 
 
 @helper

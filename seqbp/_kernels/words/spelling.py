@@ -49,9 +49,10 @@ def alphabet() -> Alphabet:
 def encode(words: Sequence[str]) -> Array:
     """The words' NFC code points, with a zero between words. Raises TypeError if one is not a string."""
     joined = "\0".join(words)
-    if joined.count("\0") >= max(len(words), 1):
-        joined = "\0".join(word.replace("\0", "\ufffd") for word in words)
-    return np.frombuffer(unicodedata.normalize("NFC", joined).encode("utf-32-le", "surrogatepass"), np.uint32)
+    codes = np.frombuffer(unicodedata.normalize("NFC", joined).encode("utf-32-le", "surrogatepass"), np.uint32)
+    if len(codes) - np.count_nonzero(codes) >= max(len(words), 1):
+        return encode([word.replace("\0", "\ufffd") for word in words])
+    return codes
 
 
 @plain_entry

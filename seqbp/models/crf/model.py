@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.rows import Array, padded_width
+from seqbp._kernels.rows import Array, padded_width, paged_empty
 from seqbp._kernels.words.attributes import Reader
 from seqbp._kernels.words.features import BEYOND, HEAD, Templates
 from seqbp._kernels.words.scoring import profile_words, score_own_features, score_tokens
@@ -56,24 +56,28 @@ class Crf:
 
     @cached_property
     def transitions(self) -> Tables:
-        tables = Tables(self.tables)
+        tables = Tables(self.tables).for_tagging()
         return tables.forbidding(allowed_steps(self.scheme, self.tags)) if self.scheme else tables
 
     @cached_property
     def _compiled(self) -> _Compiled:
         """A word's own features give the same scores wherever it stands, so they are summed once."""
-        reader, names = self.guesser.reader(word_attributes(self.templates))
-        names += self.inputs.attributes
-        of_words = compile_templates(by_neighbour(filter(looks_at_one_word, self.templates)), names)
-        of_context = compile_templates([each for each in self.templates if not looks_at_one_word(each)], names)
+        of_words = by_neighbour(filter(looks_at_one_word, self.templates))
+        of_context = [template for template in self.templates if not looks_at_one_word(template)]
+        reader, names = self.guesser.reader(word_attributes(of_context + of_words))
+        in_context = word_attributes(of_context)  # the first of `names`, and all that is kept for a known word
+        word_templates = compile_templates(of_words, names)
+        context_templates = compile_templates(of_context, in_context + self.inputs.attributes)
         lexicon = self.guesser.lexicon
         count = min(len(lexicon.words), _PROFILE_BUDGET // (HEAD * padded_width(len(self.tags))))
         attributes = read(reader, lexicon.text, np.arange(count))[0]
-        profiles = self._profiles(of_words, np.vstack([attributes, np.full(len(reader.kinds), BEYOND)]))
-        return _Compiled(reader, of_words, of_context, attributes, profiles)
+        profiles = self._profiles(word_templates, np.vstack([attributes, np.full(len(reader.kinds), BEYOND)]))
+        known = paged_empty((count, len(in_context)), np.int64, aligned=True)
+        known[:] = attributes[:, : len(in_context)]
+        return _Compiled(reader, word_templates, context_templates, known, profiles)
 
     def _profiles(self, templates: Templates, attributes: Array) -> Array:
-        profiles = np.empty((len(attributes), HEAD, padded_width(len(self.tags))), np.float32)
+        profiles = paged_empty((len(attributes), HEAD, padded_width(len(self.tags))), np.float32)
         profile_words(templates, self.weights.compiled, attributes, profiles)
         return profiles
 

@@ -22,12 +22,12 @@ from seqbp.progress import track
 EPOCHS = 8
 EPOCH_BUDGET = 4_000_000  # tokens; a large corpus gets fewer epochs, down to FEWEST_EPOCHS
 FEWEST_EPOCHS = 4
-LAST_PACE = 0.1
+LAST_PACE = 0.05
 LEAST_WEIGHT = 0.15  # a feature is dropped if its largest weight is below this / sqrt(its count)
 
-HELD_OUT_SHARE, HELD_OUT_TOKENS, HELD_OUT_RUNS = 0.1, 15_000, 20
+HELD_OUT_SHARE, HELD_OUT_TOKENS, HELD_OUT_RUNS = 0.1, 15_000, 5
 FEWEST_TO_CALIBRATE = 50  # sentences
-CATCH_UP = (0.4, 3)  # the pace of the last epoch, and how often it sees each held-out sentence
+EPOCHS_WITH_ALL, CATCH_UP = 3, 2  # the last epochs see the held-out sentences too, this many times each
 
 
 @dataclass(frozen=True)
@@ -57,17 +57,16 @@ def train_crf(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Crf:
         learner.resume(old, training.units)
 
     sentences = data.sentences_with(labels.numbers != len(labels.tags))
-    held_out = _hold_out(data, sentences) if plan.dev is None else sentences[:0]
     epochs = plan.epochs or min(max(EPOCH_BUDGET // len(labels.numbers), FEWEST_EPOCHS), EPOCHS)
+    held_out = _hold_out(data, sentences) if plan.dev is None and epochs > 1 else sentences[:0]
     paces, rest = np.linspace(1, LAST_PACE, epochs + 1), np.setdiff1d(sentences, held_out)
+    temperature, epochs_before = old.temperature if old else 1.0, max(epochs - EPOCHS_WITH_ALL, 1)
     for epoch in track(range(epochs), "training", plan.progress, "epoch"):
         learner.learn(rest, paces[epoch], paces[epoch + 1])
-
-    temperature = old.temperature if old else 1.0
-    if len(held_out):
-        tokens, layout = data.layout.take(held_out)
-        temperature = fit_temperature(learner.posterior(tokens, layout), labels.mask(tokens))
-        learner.learn(np.concatenate([rest, *[held_out] * CATCH_UP[1]]), CATCH_UP[0], LAST_PACE)
+        if epoch + 1 == epochs_before and len(held_out):
+            tokens, layout = data.layout.take(held_out)
+            temperature = fit_temperature(learner.posterior(tokens, layout), labels.mask(tokens))
+            rest = np.concatenate([rest, *[held_out] * CATCH_UP])
 
     least = np.where(np.arange(len(training.keys)) < len(old_keys), 0.0, LEAST_WEIGHT / np.sqrt(training.counts.clip(1)))
     rows = learner.nodes.rows[:, : len(labels.tags)]

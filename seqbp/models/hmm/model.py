@@ -76,7 +76,7 @@ class Hmm:
         if self.order == 2:
             tables = counts.trigram_tables(bigrams, self.trigrams, self.trigram_counts, self.trigram_smoothing)
         else:
-            tables = counts.tree_tables(bigrams) if self.structure.is_tree else Tables.of_chain(bigrams)
+            tables = (counts.tree_tables if self.structure.is_tree else Tables.of_chain)(bigrams).for_tagging()
         return tables.forbidding(allowed_steps(self.scheme, self.tags)) if self.scheme else tables
 
     @cached_property
