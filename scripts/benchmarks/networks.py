@@ -1,6 +1,5 @@
 """Factor-graph inference against pyAgrum, and how its time grows with the size of a graph.
 
-`rows` yields (label, seqbp's seconds, the peer's name, the peer's seconds). Run it on one core.
 Reading a file and building either library's network are not timed; fetching the marginals is.
 """
 
@@ -15,15 +14,13 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.timing import PATIENCE, Row, fastest, timed
 from seqbp.graphs import FactorGraph, read_graph
-
-Row = tuple[str, float, str | None, float | None]
 
 OBSERVED_SHARE = 0.1
 LATER_QUERIES = 5
 ENGINES = "LazyPropagation", "ShaferShenoyInference"
 HEADLINE_SECONDS = 0.002  # the means cover the networks on which pyAgrum's first query takes longer
-PATIENCE = 1.0  # seconds after which a measurement is not repeated
 PEER_LOOPY_SECONDS = 10.0  # pyAgrum's loopy BP is stopped here, and the row says so
 
 
@@ -42,7 +39,7 @@ def rows(data: Path, baselines: ModuleType, names: Iterable[str] | None = None, 
     for label, group in ("first query", firsts), ("later queries", laters), ("loopy BP", loopies):
         if group:
             ours, theirs = np.exp(np.log(np.array([(row[1], row[3]) for row in group])).mean(axis=0)).tolist()
-            yield f"{label}, geometric mean of {len(group)} networks", ours, "pyAgrum", theirs
+            yield Row(f"{label}, geometric mean of {len(group)} networks", ours, "pyAgrum", theirs)
     yield from scaling_rows(scale)
 
 
@@ -71,20 +68,20 @@ class Contest:
         peers = {engine: first_and_later(partial(self._peer_queries, engine)) for engine in ENGINES}
         first, later = (min(ENGINES, key=lambda engine: peers[engine][at]) for at in range(2))
         return (
-            (f"{self.name}: first query", ours[0], f"pyAgrum {first}", peers[first][0]),
-            (f"{self.name}: later queries", ours[1], f"pyAgrum {later}", peers[later][1]),
+            Row(f"{self.name}: first query", ours[0], "pyAgrum", peers[first][0]),
+            Row(f"{self.name}: later queries", ours[1], "pyAgrum", peers[later][1]),
         )
 
     def loopy_row(self) -> Row:
         """Both with their default settings. The error is the mean absolute one over all the marginals."""
         exact = self.graph.exact(self.evidence[0]).marginals()
-        ours, our_marginals = fastest(lambda: self.graph.copy().loopy(self.evidence[0]).marginals())
-        theirs, their_marginals = fastest(self._peer_loopy)
+        our_marginals, their_marginals = self.graph.loopy(self.evidence[0]).marginals(), self._peer_loopy()
+        ours, theirs = fastest(lambda: self.graph.copy().loopy(self.evidence[0]).marginals()), fastest(self._peer_loopy)
         our_error = mean_error(our_marginals, exact)
         their_error = mean_error({name: table.toarray() for name, table in their_marginals.items()}, exact)
         stopped = ", stopped early" if theirs >= PEER_LOOPY_SECONDS else ""
         label = f"{self.name}: loopy BP (error {our_error:.3g}; pyAgrum's {their_error:.3g}{stopped})"
-        return label, ours, "pyAgrum LoopyBeliefPropagation", theirs
+        return Row(label, ours, "pyAgrum", theirs)
 
     def _our_queries(self) -> Callable[[int], Any]:
         graph = self.graph.copy()  # a copy has no flat arrays and no junction tree yet
@@ -139,19 +136,6 @@ def first_and_later(start: Callable[[], Callable[[int], Any]]) -> tuple[float, f
     return first, later
 
 
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    began = time.perf_counter()
-    result = work()
-    return time.perf_counter() - began, result
-
-
-def fastest(work: Callable[[], Any]) -> tuple[float, Any]:
-    runs = [timed(work)]
-    while len(runs) < 5 and sum(seconds for seconds, _ in runs) < PATIENCE:
-        runs.append(timed(work))
-    return min(runs, key=lambda run: run[0])
-
-
 def scaling_rows(scale: float) -> Iterator[Row]:
     """Building and solving, at a quarter of the size and in full: linear time gives a ratio near 4."""
     for label, solve, size in (
@@ -161,12 +145,7 @@ def scaling_rows(scale: float) -> Iterator[Row]:
     ):
         solve(16)
         for variables in int(size * scale) // 4, int(size * scale):
-            yield (
-                f"{label} of {variables:,} variables, built and solved",
-                fastest(partial(solve, variables))[0],
-                None,
-                None,
-            )
+            yield Row(f"{label} of {variables:,} variables, built and solved", fastest(partial(solve, variables)))
 
 
 def solve_chain(size: int) -> Any:

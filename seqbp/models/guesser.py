@@ -88,7 +88,11 @@ def train_guesser(lexicon: Lexicon, guess_count: float, rng: np.random.Generator
     reader, _ = blank.reader()
     attributes, counts = read(reader._replace(guess_count=0.0), lexicon.text, rare)
     keys, table = np.empty((len(TEMPLATES), len(rare)), np.int64), KeyTable(4 * len(rare))
-    feature_keys(reader.guess_templates, tokens_of(np.arange(len(rare)), attributes, NO_ATTRIBUTES, Layout(np.array([0, len(rare)]))), keys)
+    feature_keys(
+        reader.guess_templates,
+        tokens_of(np.arange(len(rare)), attributes, NO_ATTRIBUTES, Layout(np.array([0, len(rare)]))),
+        keys,
+    )
     features = Ragged(table.number(keys.T.ravel()), np.arange(len(rare) + 1) * len(TEMPLATES))
 
     optimiser = Optimiser(Examples(features, ALL_ONES, NONE_REMEMBERED), table.count, tags, DESCENT)

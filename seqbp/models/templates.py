@@ -45,7 +45,9 @@ def is_word_attribute(attribute: str) -> bool:
 def looks_at_one_word(template: str) -> bool:
     parts = parts_of(template)
     neighbours = {neighbour for neighbour, _ in parts}
-    return len(neighbours) <= 1 and max(neighbours, default=0) < HEAD and all(is_word_attribute(name) for _, name in parts)
+    return (
+        len(neighbours) <= 1 and max(neighbours, default=0) < HEAD and all(is_word_attribute(name) for _, name in parts)
+    )
 
 
 def word_attributes(templates: Iterable[str]) -> list[str]:

@@ -24,6 +24,7 @@ from seqbp.tagging.tagger import Tagger
 
 ROUNDS_FROM_SCRATCH = 30
 ROUNDS_FROM_TAGGER = 3
+RATIO = 1.0
 ANCHOR = 1.0
 
 
@@ -81,9 +82,6 @@ def baum_welch(
         text = Text(layout, numbers, labels, filled, workers)
         result, history = em.reestimate(model, text, rounds, share, anchors, None if states is None else rng)
     return replace(start, model=result, _about=start.about | {"objective": history})
-
-
-RATIO = 1.0
 
 
 def _from_scratch(states: int | None, dictionary: Any, batch: Batch, rng: np.random.Generator) -> Tagger:

@@ -62,6 +62,10 @@ class Tagger:
         """Facts about its training, such as the numbers of sentences and tokens, and any credit."""
         return copy.deepcopy(dict(self._about))
 
+    def noting(self, **facts: str) -> Self:
+        """The same tagger with more in its `about`, such as the credit and licence of its corpus."""
+        return replace(self, _about=self.about | {name: str(fact) for name, fact in facts.items()})
+
     def tag(self, words: Any, *, allowed: Allowed = None, decode: str = "viterbi") -> Tagged:
         """[(word, tag), ...]. `decode="marginal"` aims at the most right tags, not the likeliest sequence."""
         one = self._one(words, allowed)

@@ -63,7 +63,9 @@ def test_audit_finds_a_planted_error(sample):
     corpus = list(sample)
     index = next(at for at, sentence in enumerate(corpus) if at > 100 and "the" in sentence.words)
     position = corpus[index].words.index("the")
-    corpus[index] = replace(corpus[index], tags=["VERB" if at == position else t for at, t in enumerate(corpus[index].tags)])
+    corpus[index] = replace(
+        corpus[index], tags=["VERB" if at == position else t for at, t in enumerate(corpus[index].tags)]
+    )
     found = seqbp.audit([[], *corpus])[0]
     assert (found.sentence, found.position, found.tag, found.suggestion) == (index + 1, position, "VERB", "DET")
     assert SAMPLE.read_text().split("\n")[found.line - 1].split("\t")[1] == found.word == "the"

@@ -137,3 +137,13 @@ FLAT = np.zeros((2, 2))
 def test_bad_input_is_refused_by_name(call, message):
     with pytest.raises(seqbp.SeqbpError, match=message):
         call()
+
+
+def test_pruned_max_sum_equals_the_plain_one():
+    rng = np.random.default_rng(0)
+    scores, table = rng.integers(-9, 1, (400, 30)).astype(float), rng.integers(-2, 1, (30, 30)).astype(float)
+    scores[rng.random(scores.shape) < 0.2] = table[rng.random(table.shape) < 0.3] = NO
+    plain = seqbp.chain(scores, table, lengths=[20] * 20)
+    pruned = seqbp.Posterior(plain.scores, plain.forest, plain.transitions.for_tagging())
+    assert np.array_equal(pruned.ranked(5)[0], plain.ranked(5)[0])
+    assert np.array_equal(pruned.backward(maximise=True, log=True), plain.backward(maximise=True, log=True))

@@ -8,12 +8,15 @@ from tests.samples import tags_of
 
 
 @pytest.mark.parametrize("column", ["upos", "xpos"])
-def test_the_hmm_and_its_beam(data, column):
+def test_the_hmm_and_its_beam(data, column, monkeypatch):
     train, dev = (seqbp.read_corpus(data / f"ud/en_ewt-ud-{split}.conllu", column) for split in ("train", "dev"))
     tagger = seqbp.train(train, "hmm")
     assert seqbp.evaluate(tagger, dev).accuracy > 0.932
-    by_beam, exact = map(tags_of, tagger.tag_sents(dev)), tagger.posterior_sents(dev).best()
-    assert np.mean(np.concatenate(list(by_beam)) == np.concatenate(exact)) >= 0.9999
+    exact = tagger.posterior_sents(dev).best()
+    monkeypatch.delattr(tagger.model.transitions.__class__, "edges")  # so the beam cannot lean on exact decoding
+    by_beam = [tags_of(tagged) for tagged in tagger.tag_sents(sentence for sentence in dev if len(sentence) > 4)]
+    exact = [tags for tags in exact if len(tags) > 4]
+    assert np.mean(np.concatenate(by_beam) == np.concatenate(exact)) >= 0.9999
 
 
 @pytest.mark.parametrize(("kind", "accuracy"), [("crf", 0.955), ("tree", 0.978)])

@@ -13,7 +13,9 @@ COARSE = {"NOUN": "N", "PROPN": "N", "PRON": "N", "VERB": "V", "AUX": "V", "DET"
 SENTENCES = [
     seqbp.Sentence(["flies"], heads=[0], relations=["root"]),
     seqbp.Sentence(["Zorp", "blicks"], heads=[0, 0], relations=["root", "root"]),
-    seqbp.Sentence(["the", "can", "can", "glorb", "."], heads=[2, 4, 4, 0, 2], relations=["det", "nsubj:x", "aux", "root", "new"]),
+    seqbp.Sentence(
+        ["the", "can", "can", "glorb", "."], heads=[2, 4, 4, 0, 2], relations=["det", "nsubj:x", "aux", "root", "new"]
+    ),
 ]
 
 
@@ -137,7 +139,11 @@ def test_span_probabilities_equal_enumeration(scheme, kind):
         ({"allowed": ["N"]}, seqbp.SeqbpError, "an entry for each word"),
         ({"allowed": {3: set()}}, seqbp.ImpossibleError, r"position 3 \('glorb'\): no tag is allowed"),
         ({"allowed": {2: "D"}, "lexicon": {"can": "V"}}, seqbp.ImpossibleError, r"position 2 \('can'\)"),
-        ({"allowed": {0: "D", 1: "D", 4: "X"}, "forbidden": [("D", "D")]}, seqbp.ImpossibleError, r"position 1 \('can'\)"),
+        (
+            {"allowed": {0: "D", 1: "D", 4: "X"}, "forbidden": [("D", "D")]},
+            seqbp.ImpossibleError,
+            r"position 1 \('can'\)",
+        ),
         ({"lexicon": {"can": "Q"}}, seqbp.SeqbpError, "entry for 'can': unknown tag 'Q'"),
         ({"forbidden": ("N", "V")}, seqbp.SeqbpError, "pairs of tags"),
     ],

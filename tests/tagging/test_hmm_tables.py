@@ -15,7 +15,9 @@ DIARY = list("233232322313311121113121112332322")
 @pytest.fixture
 def ice_cream():
     emissions = [[0.7, 0.2, 0.1], [0.1, 0.2, 0.7]]
-    return seqbp.hmm([0.5, 0.5], [[0.8, 0.1], [0.1, 0.8]], emissions, [0.1, 0.1], tags=["cold", "hot"], words=["1", "2", "3"])
+    return seqbp.hmm(
+        [0.5, 0.5], [[0.8, 0.1], [0.1, 0.8]], emissions, [0.1, 0.1], tags=["cold", "hot"], words=["1", "2", "3"]
+    )
 
 
 def test_janet_will_back_the_bill():
@@ -115,7 +117,10 @@ def never_falls(tagger):
 def test_raw_text_after_supervised_training(sample, sample_taggers, kind, weight):
     grown = seqbp.baum_welch(sample[160:], sample_taggers[kind], iterations=12, weight=weight)
     assert never_falls(grown) and seqbp.from_bytes(grown.to_bytes()) == grown
-    assert seqbp.evaluate(grown, sample[160:]).accuracy > seqbp.evaluate(sample_taggers[kind], sample[160:]).accuracy - 0.03
+    assert (
+        seqbp.evaluate(grown, sample[160:]).accuracy
+        > seqbp.evaluate(sample_taggers[kind], sample[160:]).accuracy - 0.03
+    )
     assert seqbp.train(sample[160:], base=grown).model.soft.emissions.sum() == grown.model.soft.emissions.sum() > 0
 
 

@@ -71,7 +71,26 @@ def test_files_that_are_not_whole_models(sample_taggers, tmp_path, monkeypatch):
 
 
 def mutate(rng, header, arrays):
-    junk = [None, 0, -1, 2, 1e300, 0.5, True, "", "x", "bio", "hmm", "tree", [], ["a"], [[]], {}, {"a": 1}, ["lower[head]"]]
+    junk = [
+        None,
+        0,
+        -1,
+        2,
+        1e300,
+        0.5,
+        True,
+        "",
+        "x",
+        "bio",
+        "hmm",
+        "tree",
+        [],
+        ["a"],
+        [[]],
+        {},
+        {"a": 1},
+        ["lower[head]"],
+    ]
     name = rng.choice([*header, *arrays, *arrays])
     if name in header:
         old = header[name]

@@ -116,7 +116,13 @@ def test_bad_input_is_refused_by_name(sample_taggers, call, message):
 class TestTrees:
     @pytest.mark.parametrize(
         ("heads", "message"),
-        [(None, "has no parse"), ([2, 1], "cycle"), ([0, 2], "its own ancestor"), ([0, 3], "outside 0..2"), ([-1, 0], "outside")],
+        [
+            (None, "has no parse"),
+            ([2, 1], "cycle"),
+            ([0, 2], "its own ancestor"),
+            ([0, 3], "outside 0..2"),
+            ([-1, 0], "outside"),
+        ],
     )
     def test_a_bad_parse_names_its_sentence(self, sample_taggers, kind, heads, message):
         bad = seqbp.Sentence(["bad", "one"], ["ADJ", "NOUN"], heads, ["dep", "dep"])

@@ -30,7 +30,9 @@ def test_the_smallest_corpora(kind):
 def test_missing_tags_and_candidates(sample, sample_taggers, kind):
     rng = np.random.default_rng(0)
     vague = relabelled(sample[:160], lambda tag: [tag, tag, None, frozenset({tag, "SYM"})][rng.integers(4)])
-    whole, partial = (seqbp.evaluate(t, sample[160:]) for t in (sample_taggers[kind], seqbp.train(vague, **KINDS[kind])))
+    whole, partial = (
+        seqbp.evaluate(t, sample[160:]) for t in (sample_taggers[kind], seqbp.train(vague, **KINDS[kind]))
+    )
     assert partial.accuracy > whole.accuracy - 0.13
 
 
@@ -38,7 +40,10 @@ def test_missing_tags_and_candidates(sample, sample_taggers, kind):
 def test_continued_training_adds_tags_and_keeps_the_old_tagger(sample, sample_taggers, kind):
     base = sample_taggers[kind]
     before = base.to_bytes()
-    new = [seqbp.Sentence(["see", f"#{word}"], ["VERB", "A-TAG"], [0, 1], ["root", "tag"]) for word in "abcdefghijklmnopqrst"]
+    new = [
+        seqbp.Sentence(["see", f"#{word}"], ["VERB", "A-TAG"], [0, 1], ["root", "tag"])
+        for word in "abcdefghijklmnopqrst"
+    ]
     grown = seqbp.train(new + list(sample[150:160]), base=seqbp.from_bytes(before))
     assert grown.tags == ("A-TAG", *base.tags) and grown.kind == base.kind and base.to_bytes() == before
     assert tags_of(grown.tag(replace(new[0], words=["see", "#z"]))) == ["VERB", "A-TAG"]
@@ -70,7 +75,11 @@ def test_an_input_column(sample):
 @pytest.mark.parametrize("word_features", [True, False])
 @pytest.mark.parametrize(
     "describe",
-    [lambda x: {"size": 1e6 * x}, lambda x: {"sign": "+" if x > 0 else "-", "none": None}, lambda x: ["up"] * (x > 0) + ["bias"]],
+    [
+        lambda x: {"size": 1e6 * x},
+        lambda x: {"sign": "+" if x > 0 else "-", "none": None},
+        lambda x: ["up"] * (x > 0) + ["bias"],
+    ],
 )
 def test_own_features(describe, word_features):
     def sentence(values):

@@ -118,7 +118,9 @@ def _read_words(
         for column in range(len(keys)):
             if kinds[column, 0] >= GUESS:
                 ranked = _rank(tally, _GUESS_LEVELS[0] * total, ranking) if ranked < 0 else ranked
-                keys[column] = _guess(reader, tally, total, view(ranking, 0, ranked), kinds[column, 0], kinds[column, 1])
+                keys[column] = _guess(
+                    reader, tally, total, view(ranking, 0, ranked), kinds[column, 0], kinds[column, 1]
+                )
 
 
 @helper

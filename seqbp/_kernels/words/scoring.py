@@ -118,7 +118,9 @@ def _profile_words(
 
 
 @entry
-def score_tokens(templates: Templates, weights: Weights, tokens: Tokens, known: Array, new: Array, scores: Array) -> None:
+def score_tokens(
+    templates: Templates, weights: Weights, tokens: Tokens, known: Array, new: Array, scores: Array
+) -> None:
     """Fill scores[token, tag] from the words' profiles and the `templates` that those do not cover.
 
     `known` and `new` are the profiles of the words of `tokens`. `known` has one more, for no word at all.

@@ -18,7 +18,14 @@ from seqbp.models.crf.inputs import Inputs
 from seqbp.models.guesser import Guesser, read
 from seqbp.models.labels import allowed_steps
 from seqbp.models.structure import Structure
-from seqbp.models.templates import NO_ATTRIBUTES, by_neighbour, compile_templates, looks_at_one_word, tokens_of, word_attributes
+from seqbp.models.templates import (
+    NO_ATTRIBUTES,
+    by_neighbour,
+    compile_templates,
+    looks_at_one_word,
+    tokens_of,
+    word_attributes,
+)
 from seqbp.models.weights import FeatureWeights
 
 _PROFILE_BUDGET = 2**24  # weights held for the commonest words; the others' are summed when they come

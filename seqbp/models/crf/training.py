@@ -68,7 +68,9 @@ def train_crf(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Crf:
             temperature = fit_temperature(learner.posterior(tokens, layout), labels.mask(tokens))
             rest = np.concatenate([rest, *[held_out] * CATCH_UP])
 
-    least = np.where(np.arange(len(training.keys)) < len(old_keys), 0.0, LEAST_WEIGHT / np.sqrt(training.counts.clip(1)))
+    least = np.where(
+        np.arange(len(training.keys)) < len(old_keys), 0.0, LEAST_WEIGHT / np.sqrt(training.counts.clip(1))
+    )
     rows = learner.nodes.rows[:, : len(labels.tags)]
     weights = FeatureWeights.rounded(training.keys, rows, least, learner.nodes.presence / training.units)
     tables, guesser = learner.tables, train_guesser(tally.lexicon, GUESS_COUNT, rng, needed=bool(plan.templates))
