@@ -23,9 +23,7 @@ from seqbp.tagging.constraints import Rules
 from seqbp.tagging.tagger import Tagger
 
 ROUNDS_FROM_SCRATCH = 30
-ROUNDS_FROM_TAGGER = 3
-RATIO = 1.0
-ANCHOR = 1.0
+ROUNDS_FROM_TAGGER = 2
 
 
 def baum_welch(
@@ -45,8 +43,8 @@ def baum_welch(
     base        an HMM to continue from: a trained one, whose counts stay as a prior, or one from tables
     dictionary  {word: its possible tags}; alone, it also gives the tag set of a new order-1 HMM
     states      alone, the number of nameless tags of a new order-1 HMM
-    weight      what a raw token counts for beside a tagged one. By default the raw text as a whole
-                counts for no more than the tagged text did, as plain EM often does harm
+    weight      what a raw token counts for beside a tagged one. By default all the raw text counts for
+                a hundredth of the tagged text: enough to settle new words, where plain EM often does harm
     """
     if (states is None) == (base is None and dictionary is None):
         raise SeqbpError("give baum_welch either a number of states, or a base tagger, a dictionary or both")
@@ -58,7 +56,7 @@ def baum_welch(
     model = getattr(start, "model", None)
     if not isinstance(model, Hmm | TableHmm):
         raise SeqbpError(f"Baum-Welch continues from an HMM, and {base!r} is not one")
-    trained = base is not None and isinstance(model, Hmm)
+    trained = isinstance(model, Hmm) and bool(model.bigrams.any())
     count = (ROUNDS_FROM_TAGGER if trained else ROUNDS_FROM_SCRATCH) if iterations is None else iterations
     rounds = track(range(as_count(count, "iterations", 1)), "Baum-Welch", progress, "iteration")
 
@@ -74,13 +72,11 @@ def baum_welch(
             model, Text(layout, model.numbers(batch), labels, filled, workers), rounds
         )
     else:
-        tagged = float(model.guesser.lexicon.counts.sum())
-        default = min(1.0, RATIO * tagged / len(batch.words)) if trained and tagged else 1.0
-        share = as_fraction(default if weight is None else weight, "weight")
         model, numbers = em.with_words(model, batch.words)
-        anchors = np.bincount(numbers, minlength=len(model.guesser.lexicon.words)) * (ANCHOR * share if tagged else 0)
         text = Text(layout, numbers, labels, filled, workers)
-        result, history = em.reestimate(model, text, rounds, share, anchors, None if states is None else rng)
+        default = em.cautious_weight(model, text) if trained else 1.0
+        weight = as_fraction(default if weight is None else weight, "weight")
+        result, history = em.reestimate(model, text, rounds, weight, None if states is None else rng)
     return replace(start, model=result, _about=start.about | {"objective": history})
 
 

@@ -123,7 +123,8 @@ def _read_hmm(parts: Parts, structure: Structure, scheme: Scheme | None, guesser
     require(bool(np.all(np.diff(trigrams @ [(tags + 1) ** 2, tags + 1, 1]) > 0)), "its trigrams are not sorted")
     cells = parts.array("soft_cells", np.int64, (None,), 0, len(guesser.lexicon.words) * tags - 1)
     soft_emissions = parts.array("soft_emissions", np.float64, (len(cells),), 0, _MOST)
-    soft = SoftCounts(cells, soft_emissions, parts.array("soft_bigrams", np.float64, shape, 0, _MOST))
+    scales = parts.array("soft_scales", np.float64, (len(guesser.lexicon.words),), 1 / _MOST, _MOST)
+    soft = SoftCounts(scales, cells, soft_emissions, parts.array("soft_bigrams", np.float64, shape, 0, _MOST))
     bigrams = parts.array("bigrams", np.float64, shape, 0, _MOST)
     counts = parts.array("trigram_counts", np.float64, (len(trigrams),), 1, _MOST)
     return Hmm(

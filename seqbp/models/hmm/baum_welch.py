@@ -21,6 +21,8 @@ from seqbp.models.hmm.model import Hmm, SoftCounts
 from seqbp.models.hmm.tables import TableHmm, log_of
 from seqbp.models.lexicon import Lexicon, number_words
 
+RAW_SHARE = 0.01  # what all the raw text counts for by default, beside all the tagged text
+FIRMNESS = 5.0  # how much more a new word's guess counts against its raw occurrences than against tagged ones
 _NEGLIGIBLE = 1e-3  # a soft count below this share of the word's smoothed count for that tag is not kept
 
 
@@ -46,25 +48,27 @@ def with_words(hmm: Hmm, words: list[str]) -> tuple[Hmm, Array]:
     old = hmm.guesser.lexicon
     vocabulary, numbers = number_words(words, old.words)
     lexicon = Lexicon(old.tags, vocabulary, old.entries, old.counts)
-    return replace(hmm, guesser=replace(hmm.guesser, lexicon=lexicon)), numbers
+    soft = hmm.soft._replace(scales=np.append(hmm.soft.scales, np.ones(len(vocabulary) - len(old.words))))
+    return replace(hmm, guesser=replace(hmm.guesser, lexicon=lexicon), soft=soft), numbers
+
+
+def cautious_weight(hmm: Hmm, text: Text) -> float:
+    """A weight under which the text mainly settles the tags of new words. More of EM than that often does harm."""
+    return min(1.0, RAW_SHARE * float(hmm.guesser.lexicon.counts.sum()) / text.tokens) or 1.0
 
 
 def reestimate(
-    hmm: Hmm,
-    text: Text,
-    rounds: Iterable[int],
-    weight: float,
-    anchors: Array,
-    noise: np.random.Generator | None,
+    hmm: Hmm, text: Text, rounds: Iterable[int], weight: float, noise: np.random.Generator | None = None
 ) -> tuple[Hmm, list[float]]:
-    """`anchors` adds to the prior that many occurrences of each word, tagged as the model tags it alone.
-
-    `noise` starts from random emissions, to tell apart states that nothing else does.
-    """
+    """`noise` starts from random emissions, to tell apart states that nothing else does."""
     observed, observed_bigrams = hmm.smoothed_emissions(), counts.smooth_bigrams(hmm.bigrams)
+    # A word that only this text has is weighted as the text is, or its guess would swell the open classes.
+    is_new = hmm.guesser.lexicon.totals() == 0
+    is_new[hmm.soft.cells // len(hmm.tags)] = False
+    scales = np.where(is_new, min(1.0, weight * FIRMNESS), hmm.soft.scales)
+    observed *= scales[:, None]
     prior, prior_bigrams = observed.copy(), observed_bigrams + hmm.soft.bigrams
     prior.ravel()[hmm.soft.cells] += hmm.soft.emissions
-    prior *= 1 + anchors[:, None] / prior.sum(axis=1, keepdims=True)
     emissions = prior * noise.uniform(0.5, 1.5, prior.shape) if noise else prior
     bigrams, history = prior_bigrams, []
     for _ in rounds:
@@ -82,5 +86,5 @@ def reestimate(
 
     gained = (emissions - observed).ravel()
     cells = np.flatnonzero(gained > _NEGLIGIBLE * observed.ravel())
-    soft = SoftCounts(cells, gained[cells], np.maximum(bigrams - observed_bigrams, 0.0))
+    soft = SoftCounts(scales, cells, gained[cells], np.maximum(bigrams - observed_bigrams, 0.0))
     return replace(hmm, soft=soft), history

@@ -21,6 +21,7 @@ from seqbp.models.structure import Structure
 class SoftCounts(NamedTuple):
     """Expected counts from Baum-Welch. They add to the observed ones after those are smoothed."""
 
+    scales: Array  # word -> what its smoothed counts are multiplied by first
     cells: Array  # word * K + tag
     emissions: Array
     bigrams: Array
@@ -64,6 +65,7 @@ class Hmm:
     def emissions(self) -> tuple[Array, Array]:
         """ln P(word | tag) for the known words, and the log of each tag's total count."""
         table = self.smoothed_emissions()
+        table *= self.soft.scales[:, None]
         table.ravel()[self.soft.cells] += self.soft.emissions
         log_totals = np.log(table.sum(axis=0))
         np.log(table, out=table)

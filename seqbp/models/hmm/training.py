@@ -5,17 +5,17 @@ import numpy as np
 from seqbp._kernels.rows import Array
 from seqbp.models.guesser import train_guesser
 from seqbp.models.hmm import counts
-from seqbp.models.hmm.baum_welch import reestimate
+from seqbp.models.hmm.baum_welch import cautious_weight, reestimate
 from seqbp.models.hmm.expectation import Text
 from seqbp.models.hmm.model import Hmm, SoftCounts
 from seqbp.models.labels import Labels
-from seqbp.models.lexicon import Tally, renumber
+from seqbp.models.lexicon import Lexicon, Tally, renumber
 from seqbp.models.model import TrainingData
 from seqbp.models.structure import Structure
 from seqbp.progress import track
 
 GUESS_COUNT = 0.5  # occurrences that the guess from a word's spelling is worth
-GAP_ROUNDS = 3
+GAP_ROUNDS = 2
 
 
 def train_hmm(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm | None, progress: bool) -> Hmm:
@@ -26,9 +26,8 @@ def train_hmm(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm
     lexicon, sentences = hmm.guesser.lexicon, data.sentences_with(~labels.certain)
     numbers = lexicon.find(data.batch.codes, len(data.batch.words)).numbers
     text = Text(data.layout, numbers, labels, sentences, 1)
-    untagged = np.bincount(numbers[labels.numbers == len(labels.tags)], minlength=len(lexicon.words))
     rounds = track(range(GAP_ROUNDS), "filling gaps", progress, "iteration")
-    return reestimate(hmm, text, rounds, 1.0, untagged, None)[0]
+    return reestimate(hmm, text, rounds, cautious_weight(hmm, text))[0]
 
 
 def blank_hmm(words: list[str], labels: Labels, rng: np.random.Generator) -> Hmm:
@@ -36,11 +35,11 @@ def blank_hmm(words: list[str], labels: Labels, rng: np.random.Generator) -> Hmm
     guesser = train_guesser(Tally(words, labels.tags, labels.observations(), None).lexicon, GUESS_COUNT, rng)
     bigrams = np.zeros((1, len(labels.tags) + 1, len(labels.tags) + 1))
     trigrams = counts.NO_TRIGRAMS, np.empty(0), counts.TRIGRAM_SMOOTHING
-    return Hmm(1, Structure(), None, guesser, bigrams, *trigrams, _no_soft_counts(bigrams))
+    return Hmm(1, Structure(), None, guesser, bigrams, *trigrams, _no_soft_counts(guesser.lexicon, bigrams))
 
 
-def _no_soft_counts(bigrams: Array) -> SoftCounts:
-    return SoftCounts(np.empty(0, np.int64), np.empty(0), np.zeros_like(bigrams))
+def _no_soft_counts(lexicon: Lexicon, bigrams: Array) -> SoftCounts:
+    return SoftCounts(np.ones(len(lexicon.words)), np.empty(0, np.int64), np.empty(0), np.zeros_like(bigrams))
 
 
 def _count(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm | None) -> Hmm:
@@ -49,14 +48,16 @@ def _count(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm | 
     bigrams = counts.count_bigrams(data.layout, labels.numbers, tags, len(data.structure.type_names))
     trigrams = counts.list_trigrams(data.layout, labels.numbers, tags) if order == 2 else counts.NO_TRIGRAMS
     trigram_counts = np.ones(len(trigrams))
-    soft = _no_soft_counts(bigrams)
+    soft = _no_soft_counts(tally.lexicon, bigrams)
     if old:
         places = np.append(renumber(old.tags, labels.tags), tags)
         cells = np.ix_(np.arange(len(old.bigrams)), places, places)
         bigrams[cells] += old.bigrams
         soft.bigrams[cells] = old.soft.bigrams
         words, old_tags = np.divmod(old.soft.cells, len(old.tags))
-        soft = SoftCounts(words * tags + places[old_tags], old.soft.emissions, soft.bigrams)
+        soft = soft._replace(cells=words * tags + places[old_tags], emissions=old.soft.emissions)
+        soft.scales[: len(old.soft.scales)] = old.soft.scales
+        soft.scales[tally.numbers] = 1.0  # new tags count in full
         trigrams = np.concatenate([trigrams, places[old.trigrams]])
         trigram_counts = np.concatenate([trigram_counts, old.trigram_counts])
     merged = counts.merge_trigrams(trigrams, trigram_counts, tags)
