@@ -1,0 +1,52 @@
+"""How the figures and a comparison are put to a reader, on the page and in the terminal alike."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from seqbp.evaluation.significance import Comparison
+
+_LEVEL = 0.05
+_SMALLEST_SHOWN = 1e-300  # near here a p-value underflows
+
+
+class Figure(NamedTuple):
+    label: str
+    is_share: bool = True
+
+    def show(self, value: float | None) -> str:
+        if value is None:
+            return "-"
+        return f"{value:.2%}" if self.is_share else f"{value + 0.0:.4f}"  # adding 0 turns -0 into 0
+
+    def show_change(self, value: float) -> str:
+        """A change in a share is in percentage points."""
+        return f"{100 * value:+.2f}" if self.is_share else f"{value:+.4f}"
+
+
+FIGURES = {
+    "span_f1": Figure("span F1"),
+    "span_precision": Figure("span precision"),
+    "span_recall": Figure("span recall"),
+    "accuracy": Figure("accuracy"),
+    "known_accuracy": Figure("known-word accuracy"),
+    "unknown_accuracy": Figure("unknown-word accuracy"),
+    "sentence_accuracy": Figure("sentence accuracy"),
+    "log_loss": Figure("log-loss, nats per token", is_share=False),
+    "ece": Figure("calibration error", is_share=False),
+}
+
+
+def verdict(comparison: Comparison, names: Sequence[str]) -> str:
+    p_value = comparison.p_value
+    shown = f"p = {p_value:.3g}" if p_value >= _SMALLEST_SHOWN else f"p < {_SMALLEST_SHOWN:g}"
+    if p_value >= _LEVEL:
+        return f"The difference in accuracy is not significant at the {_LEVEL:.0%} level ({shown})."
+    winner, loser = reversed(names) if comparison.differences["accuracy"].value > 0 else names
+    return f"{winner} is significantly more accurate than {loser} ({shown})."
+
+
+def evidence(comparison: Comparison, names: Sequence[str]) -> str:
+    return (
+        f"Exact two-sided permutation test, paired by sentence. Sentences with more tags right by {names[0]}: "
+        f"{comparison.first_better:,}; by {names[1]}: {comparison.second_better:,}; tied: {comparison.tied:,}."
+    )
