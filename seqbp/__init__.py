@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         write_graph,
     )
     from seqbp.inference import Posterior, chain, tree
+    from seqbp.integrations.pos_tag import pos_tag, pos_tag_sents
     from seqbp.tagging.baum_welch import baum_welch
     from seqbp.tagging.loading import from_bytes, load
     from seqbp.tagging.posterior import TagPosterior
@@ -50,6 +51,7 @@ _HOMES = {
         "write_graph",
     ),
     "inference": ("Posterior", "chain", "tree"),
+    "integrations.pos_tag": ("pos_tag", "pos_tag_sents"),
     "tagging.baum_welch": ("baum_welch",),
     "tagging.loading": ("from_bytes", "load"),
     "tagging.posterior": ("TagPosterior",),

@@ -1,0 +1,49 @@
+"""Stand-ins for nltk's `pos_tag` and `pos_tag_sents`. They need neither nltk nor a download."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from seqbp.corpus.tagsets import check_tagset
+from seqbp.errors import SeqbpError
+from seqbp.tagging.loading import load
+from seqbp.tagging.tagger import Tagged, Tagger
+
+# nltk's map lacks the tags that web treebanks add: HYPH, NFP, ADD, AFX and GW.
+_PENN_TAGS = {
+    ".": "# $ '' `` , . : -LRB- -RRB- HYPH NFP",
+    "ADJ": "JJ JJR JJS",
+    "ADP": "IN",
+    "ADV": "RB RBR RBS WRB",
+    "CONJ": "CC",
+    "DET": "DT EX PDT WDT",
+    "NOUN": "NN NNP NNPS NNS",
+    "NUM": "CD",
+    "PRON": "PRP PRP$ WP WP$",
+    "PRT": "POS RP TO",
+    "VERB": "MD VB VBD VBG VBN VBP VBZ",
+    "X": "FW LS SYM UH ADD AFX GW",
+}
+UNIVERSAL_OF = {tag: universal for universal, tags in _PENN_TAGS.items() for tag in tags.split()}
+
+
+def pos_tag(tokens: Any, tagset: str | None = None, lang: str = "eng") -> Tagged:
+    """[(word, tag), ...] in Penn Treebank tags, or in nltk's 12 tags with `tagset="universal"`."""
+    tagged = _tagger(tagset, lang).tag(tokens)
+    return _in_universal(tagged) if tagset else tagged
+
+
+def pos_tag_sents(sentences: Iterable[Any], tagset: str | None = None, lang: str = "eng") -> list[Tagged]:
+    """`pos_tag` for each sentence, in batches."""
+    tagged = _tagger(tagset, lang).tag_stream(sentences)
+    return list(map(_in_universal, tagged) if tagset else tagged)
+
+
+def _tagger(tagset: str | None, lang: str) -> Tagger:
+    check_tagset(tagset or None)
+    if lang != "eng":
+        raise SeqbpError(f"pos_tag has a model for lang='eng' only; for {lang!r}, make a tagger with seqbp.train")
+    return load("en-ptb")
+
+
+def _in_universal(tagged: Tagged) -> Tagged:
+    return [(word, UNIVERSAL_OF[tag]) for word, tag in tagged]
