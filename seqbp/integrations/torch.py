@@ -1,0 +1,207 @@
+"""A CRF layer for PyTorch, with pytorch-crf's interface and checkpoints, on seqbp's engine."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from seqbp._kernels.rows import Array
+from seqbp.corpus.spans import Scheme, read_spans
+from seqbp.errors import SeqbpError, unknown_name
+from seqbp.inference.checks import MAX_SCORE, as_count, as_scores
+from seqbp.inference.forest import bounds_of, chain_forest
+from seqbp.inference.posterior import Posterior
+from seqbp.inference.transitions import Tables
+from seqbp.integrations.extras import needs_extra
+from seqbp.integrations.likelihood import Likelihood
+from seqbp.integrations.padded import Padding
+from seqbp.models.labels import allowed_steps
+from seqbp.tagging.spans import LikelySpan, SpanEvents
+
+with needs_extra("torch"):
+    import torch
+    from torch import Tensor
+
+UNLABELLED = -100  # as the `ignore_index` of PyTorch's losses
+REDUCTIONS = ("none", "sum", "mean", "token_mean")
+_INITIAL_RANGE = 0.1
+
+
+class CRF(torch.nn.Module):
+    """A chain CRF over `emissions` of (length, batch, num_tags), or (batch, length, num_tags) if `batch_first`.
+
+    `forbidden` lists (previous, next) steps that are never taken, with None for an end of the sequence.
+    In each method, `mask` says which positions are tokens, and `allowed`, a boolean tensor shaped like
+    the emissions, which tags each may take. The work is done on the CPU in float64.
+    """
+
+    def __init__(self, num_tags: int, batch_first: bool = False, *, forbidden: Iterable[Any] = ()) -> None:
+        super().__init__()
+        self.num_tags, self.batch_first = as_count(num_tags, "num_tags", 1), batch_first
+        self.start_transitions = torch.nn.Parameter(torch.empty(num_tags))
+        self.end_transitions = torch.nn.Parameter(torch.empty(num_tags))
+        self.transitions = torch.nn.Parameter(torch.empty(num_tags, num_tags))
+        self.reset_parameters()
+        # Not buffers, so that the state dict is the same as pytorch-crf's.
+        self._steps = _steps_without(forbidden, self.num_tags)
+        self._spans: tuple[list[str], SpanEvents] | None = None
+
+    @classmethod
+    def for_spans(cls, tags: Sequence[str], scheme: str = "bio", batch_first: bool = False) -> Self:
+        """A layer whose tags, named in order, always form well-formed spans. It also has `entities`."""
+        if isinstance(tags, str) or not isinstance(tags, Sequence) or not any(map(Scheme.label_of, tags)):
+            raise SeqbpError(f"tags must be a list of names that mark spans, such as O, B-PER and I-PER, not {tags!r}")
+        layer = cls(len(tags), batch_first)
+        layer._steps = allowed_steps(Scheme(scheme), tags)
+        layer._spans = list(tags), SpanEvents(Scheme(scheme), tags)
+        return layer
+
+    def reset_parameters(self) -> None:
+        for parameter in self.parameters():
+            torch.nn.init.uniform_(parameter, -_INITIAL_RANGE, _INITIAL_RANGE)
+
+    def extra_repr(self) -> str:
+        return f"num_tags={self.num_tags}"
+
+    def forward(
+        self,
+        emissions: Tensor,
+        tags: Tensor,
+        mask: Tensor | None = None,
+        reduction: str = "sum",
+        *,
+        allowed: Tensor | None = None,
+    ) -> Tensor:
+        """The log-likelihood of `tags`; the loss is its negative.
+
+        A tag of -100 is unknown, and is summed over. `tags` may also be a boolean tensor of candidates,
+        shaped like the emissions.
+        """
+        if reduction not in REDUCTIONS:
+            raise unknown_name("reduction", reduction, REDUCTIONS)
+        padding, posterior = self._read(emissions, mask, allowed)
+        inputs = emissions, self.transitions, self.start_transitions, self.end_transitions
+        with_gradient = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in inputs)
+        likelihood = Likelihood(posterior, self._labels(tags, padding), with_gradient)
+        divisors = {"sum": 1, "mean": len(padding.lengths) or 1, "token_mean": len(padding.cells) or 1}
+        return _LogLikelihood.apply(likelihood, padding, divisors.get(reduction), *inputs)
+
+    def decode(
+        self, emissions: Tensor, mask: Tensor | None = None, *, allowed: Tensor | None = None
+    ) -> list[list[int]]:
+        """The most probable tags of each sequence's tokens."""
+        return _best_paths(self.posterior(emissions, mask, allowed=allowed))
+
+    def marginals(self, emissions: Tensor, mask: Tensor | None = None, *, allowed: Tensor | None = None) -> Tensor:
+        """P(tag), shaped like the emissions and zero where the mask is off. It carries no gradient."""
+        padding, posterior = self._read(emissions, mask, allowed)
+        return torch.from_numpy(padding.unpack(posterior.marginals())).to(emissions.device, emissions.dtype)
+
+    def posterior(self, emissions: Tensor, mask: Tensor | None = None, *, allowed: Tensor | None = None) -> Posterior:
+        """The tokens' distribution, as from `seqbp.chain`: for n-best lists, samples and entropy."""
+        return self._read(emissions, mask, allowed)[1]
+
+    def entities(
+        self, emissions: Tensor, mask: Tensor | None = None, *, allowed: Tensor | None = None
+    ) -> list[list[LikelySpan]]:
+        """The spans of each decoded sequence, with the probability of exactly those boundaries and that label."""
+        if self._spans is None:
+            raise SeqbpError("entities needs the tags' names; make the layer with CRF.for_spans")
+        (names, events), posterior = self._spans, self.posterior(emissions, mask, allowed=allowed)
+        found = [read_spans([names[tag] for tag in path]) for path in _best_paths(posterior)]
+        places = [
+            (first + start, first + stop, events.labels.index(label))
+            for first, spans in zip(posterior.forest.bounds, found)
+            for start, stop, label in spans
+        ]
+        probabilities = iter(events.probabilities(posterior, *np.array(places).T).tolist() if places else ())
+        return [[LikelySpan(*span, next(probabilities)) for span in spans] for spans in found]
+
+    def _read(self, emissions: Tensor, mask: Tensor | None, allowed: Tensor | None) -> tuple[Padding, Posterior]:
+        padded = _array(emissions, "emissions")
+        if padded.ndim != 3 or padded.dtype.kind != "f":
+            raise SeqbpError(f"emissions must be floats on 3 axes, not {emissions.dtype} of shape {padded.shape}")
+        padding = Padding(padded.shape[:2], None if mask is None else _array(mask, "mask"), self.batch_first)
+        scores = padding.pack(padded, "emissions", self.num_tags).astype(np.float64, copy=False)
+        if not scores.max(initial=0.0) <= MAX_SCORE:
+            token, tag = np.argwhere(~(scores <= MAX_SCORE))[0].tolist()
+            place = [*padding.locate(token), tag]
+            raise SeqbpError(f"emissions{place} is {scores[token, tag]}; a score is a finite number or -inf")
+        if allowed is not None:
+            scores[~self._tag_mask(_array(allowed, "allowed"), "allowed", padding)] = -np.inf
+        return padding, Posterior(scores, chain_forest(bounds_of(padding.lengths)), self._tables())
+
+    def _tables(self) -> Tables:
+        def scores(name: str, *shape: int) -> Array:
+            return as_scores(_array(getattr(self, name), name), name, shape)
+
+        size = self.num_tags
+        start, end = scores("start_transitions", size), scores("end_transitions", size)
+        tables = Tables(scores("transitions", size, size)[None], start, end)
+        return tables if self._steps is None else tables.forbidding(self._steps)
+
+    def _tag_mask(self, padded: Array, name: str, padding: Padding) -> Array:
+        if padded.dtype != bool:
+            raise SeqbpError(f"{name} of shape {padded.shape} must be a boolean tensor, not {padded.dtype}")
+        return padding.pack(padded, name, self.num_tags)
+
+    def _labels(self, tags: Tensor, padding: Padding) -> Array:
+        """A tag for each token if all are known, or else a (token, tag) mask."""
+        padded = _array(tags, "tags")
+        if padded.ndim == 3:
+            return self._tag_mask(padded, "tags", padding)
+        if padded.dtype.kind not in "iu":
+            raise SeqbpError(f"tags must be integers, not {tags.dtype}")
+        path = padding.pack(padded, "tags").astype(np.int64, copy=False)
+        if path.min(initial=0) >= 0 and path.max(initial=0) < self.num_tags:
+            return path
+        candidates = (path[:, None] == np.arange(self.num_tags)) | (path == UNLABELLED)[:, None]
+        if not (valid := candidates.any(axis=1)).all():
+            token = int(valid.argmin())
+            wanted = f"0..{self.num_tags - 1}, or {UNLABELLED} if it is unknown"
+            raise SeqbpError(f"tags{padding.locate(token)} is {path[token]}; a tag is in {wanted}")
+        return candidates
+
+
+class _LogLikelihood(torch.autograd.Function):
+    """One node of the graph for the whole layer, reduction included. A `divisor` of None leaves it unreduced."""
+
+    @staticmethod
+    def forward(ctx: Any, likelihood: Likelihood, padding: Padding, divisor: int | None, *inputs: Tensor) -> Tensor:
+        ctx.work = likelihood, padding, divisor, [(tensor.device, tensor.dtype) for tensor in inputs]
+        values = likelihood.values if divisor is None else likelihood.values.sum() / divisor
+        return torch.tensor(
+            values, device=inputs[0].device, dtype=torch.promote_types(inputs[0].dtype, inputs[1].dtype)
+        )
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
+        if torch.is_grad_enabled():
+            raise SeqbpError("the CRF layer has no second derivative, so create_graph=True cannot pass through it")
+        likelihood, padding, divisor, kinds = ctx.work
+        weights = np.full(len(padding.lengths), _array(upstream, "the gradient"), np.float64) / (divisor or 1)
+        scores, *tables = likelihood.gradient(weights)
+        gradients = [padding.unpack(scores), *tables]
+        return None, None, None, *(torch.from_numpy(array).to(*kind) for array, kind in zip(gradients, kinds))
+
+
+def _array(tensor: Tensor, name: str) -> Array:
+    if not isinstance(tensor, Tensor):
+        raise SeqbpError(f"{name} must be a tensor, not a {type(tensor).__name__}")
+    return (tensor.float() if tensor.dtype is torch.bfloat16 else tensor).numpy(force=True)  # NumPy has no bfloat16
+
+
+def _best_paths(posterior: Posterior) -> list[list[int]]:
+    tags = posterior.best().tolist()
+    return [tags[start:stop] for start, stop in pairwise(posterior.forest.bounds.tolist())]
+
+
+def _steps_without(forbidden: Iterable[Any], count: int) -> Array | None:
+    """The mask of the steps that are left, where index `count` is an end; None if all are."""
+    steps = np.ones((count + 1, count + 1), bool)
+    for pair in forbidden:
+        if not isinstance(pair, tuple | list) or len(pair) != 2 or list(pair) == [None, None]:
+            raise SeqbpError(f"a forbidden step is (previous, next), of which one may be None, not {pair!r}")
+        steps[tuple(count if tag is None else as_count(tag, "a forbidden tag", 0, count - 1) for tag in pair)] = False
+    return None if steps.all() else steps
