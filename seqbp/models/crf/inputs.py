@@ -1,8 +1,7 @@
 """What a CRF reads besides the words: extra columns, the tree, and users' own features."""
 
-import math
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -93,24 +92,31 @@ def named_features(batch: Batch) -> tuple[list[str], list[float], list[int]]:
 
 def _add_features(features: Any, prefix: str, names: list[str], values: list[float]) -> None:
     """As CRFsuite reads them: a string is a feature of value 1, and a number is its key's value."""
-    for name, value in features.items() if type(features) is dict else _items(features):
+    if type(features) is not dict and not isinstance(features, Mapping):
+        listed = _names(features)
+        names += [prefix + name for name in listed] if prefix else listed
+        values += [1.0] * len(listed)
+        return
+    for name, value in features.items():
         if isinstance(value, str):
             names.append(f"{prefix}{name}:{value}")
             values.append(1.0)
         elif isinstance(value, (int, float, np.bool_, Real)):
-            if not math.fabs(value) <= MAX_VALUE:
-                raise SeqbpError(f"the feature {name!r} is {value}, not a number within ±{MAX_VALUE:g}")
+            if not -MAX_VALUE <= (value if type(value) is int else float(value)) <= MAX_VALUE:
+                raise SeqbpError(f"the feature {name!r} is {value!s:.20}, not a number within ±{MAX_VALUE:g}")
             names.append(f"{prefix}{name}")
             values.append(float(value))
         elif value is not None:
             _add_features(value, f"{prefix}{name}:", names, values)
 
 
-def _items(features: Any) -> Iterable[tuple[Any, Any]]:
-    if isinstance(features, Mapping):
-        return features.items()
-    if isinstance(features, Iterable) and not isinstance(features, str | bytes):
-        names = list(features)
-        if all(isinstance(name, str) for name in names):  # a set is sorted, as its order changes between runs
-            return [(name, 1.0) for name in (sorted(names) if isinstance(features, set | frozenset) else names)]
+def _names(features: Any) -> list[str]:
+    if not isinstance(features, (str, bytes)):
+        try:
+            # A set is sorted, as its order changes between runs.
+            names = sorted(features) if isinstance(features, (set, frozenset)) else list(features)
+            "".join(names)  # the quickest check that all are strings
+            return names
+        except TypeError:
+            pass
     raise SeqbpError(f"features are a dict or a list of strings, not {reprlib.repr(features)}")

@@ -1,0 +1,149 @@
+"""A scikit-learn estimator that takes sklearn-crfsuite's inputs."""
+
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+
+from seqbp._kernels.rows import Array
+from seqbp.corpus.sentence import Corpus, Sentence
+from seqbp.errors import SeqbpError
+from seqbp.integrations.extras import needs_extra
+from seqbp.models.labels import find_tags
+from seqbp.tagging.tagger import Tagger
+from seqbp.tagging.training import train
+
+with needs_extra("sklearn"):
+    from sklearn.base import BaseEstimator
+    from sklearn.exceptions import NotFittedError
+
+EPOCHS = 30  # training's pace suits the many built-in features, and users' fewer ones need longer
+_PLACEHOLDER = "_"  # a sentence needs words, though the model reads only the features
+_ALWAYS_TRUE = ("all_possible_states", "all_possible_transitions")  # options of sklearn-crfsuite
+
+
+class UnfittedError(SeqbpError, NotFittedError):
+    """The estimator was asked for an answer before `fit`."""
+
+
+class CRF(BaseEstimator):
+    """A chain CRF. X is a list of sentences, each a list of tokens, each a dict of features or a list of names.
+
+    y has a list of labels for each sentence. A label is a string, a frozenset of candidates, or None.
+    `epochs` and `spans` are as in `seqbp.train`. After `fit` there are `classes_` and `tagger_`.
+    """
+
+    def __init__(
+        self,
+        *,
+        epochs: int | None = EPOCHS,
+        spans: str = "auto",
+        random_state: Any = 0,
+        verbose: bool = False,
+        **others: Any,
+    ) -> None:
+        self.epochs = epochs
+        self.spans = spans
+        self.random_state = random_state
+        self.verbose = verbose
+        if others:
+            self.set_params(**others)
+
+    def set_params(self, **params: Any) -> Self:
+        own = self.get_params()
+        for name, value in params.items():
+            if name not in own and not (name in _ALWAYS_TRUE and value is True):
+                raise SeqbpError(
+                    f"this CRF cannot honour {name}={value!r}: it learns every weight, by AdaGrad with dropout, "
+                    f"and its parameters are {', '.join(own)}"
+                )
+        return super().set_params(**{name: params[name] for name in params.keys() & own.keys()})
+
+    def fit(self, X: Any, y: Any, X_dev: Any = None, y_dev: Any = None) -> Self:
+        """The probabilities are calibrated on the dev set, or without one on part of X."""
+        if (X_dev is None) != (y_dev is None):
+            raise SeqbpError("give both X_dev and y_dev, or neither")
+        self.tagger_ = train(
+            _told_apart(_labelled(X, y)),
+            word_features=False,
+            dev=None if X_dev is None else _labelled(X_dev, y_dev),
+            epochs=self.epochs,
+            spans=self.spans,
+            seed=self.random_state,
+            progress=bool(self.verbose),
+        )
+        self.classes_ = list(self.tagger_.tags)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """For each sentence, the list of its most probable labels."""
+        return _one_per_sentence([tag for _, tag in tagged] for tagged in self._fitted().tag_stream(_sentences(X)))
+
+    def predict_marginals(self, X: Any) -> Array:
+        """For each sentence, a list with {label: probability} for each token."""
+        tables = self._fitted().marginals_sents(_sentences(X))
+        return _one_per_sentence([dict(zip(self.classes_, row)) for row in table.tolist()] for table in tables)
+
+    def predict_single(self, xseq: Any) -> list[str]:
+        return self.predict([xseq])[0]
+
+    def predict_marginals_single(self, xseq: Any) -> list[dict[str, float]]:
+        return self.predict_marginals([xseq])[0]
+
+    def score(self, X: Any, y: Any) -> float:
+        """The accuracy over the tokens that have a single label."""
+        corpus = _labelled(X, y)
+        find_tags([sentence.tags or () for sentence in corpus])  # refuses what `fit` would
+        pairs = zip(chain.from_iterable(corpus), chain.from_iterable(self._fitted().tag_stream(corpus)))
+        right = [gold == predicted for (_, gold), (_, predicted) in pairs if isinstance(gold, str)]
+        if not right:
+            raise SeqbpError("no token has a single label to be scored against")
+        return sum(right) / len(right)
+
+    def _fitted(self) -> Tagger:
+        if not hasattr(self, "tagger_"):
+            raise UnfittedError("this CRF is not fitted yet; call fit first")
+        return self.tagger_
+
+
+def _sentences(X: Any) -> list[Sentence]:
+    return [Sentence([_PLACEHOLDER] * len(tokens), features=tokens) for tokens in _lists(X, "X", "tokens' features")]
+
+
+def _labelled(X: Any, y: Any) -> Corpus:
+    sentences, labels = _sentences(X), _lists(y, "y", "labels")
+    if len(sentences) != len(labels):
+        raise SeqbpError(f"X has {len(sentences)} sentences, but y has {len(labels)}")
+    for index, (sentence, tags) in enumerate(zip(sentences, labels)):
+        if len(sentence) != len(tags):
+            raise SeqbpError(f"X[{index}] has {len(sentence)} tokens, but y[{index}] has {len(tags)} labels")
+    return Corpus(replace(sentence, tags=tags) for sentence, tags in zip(sentences, labels))
+
+
+def _told_apart(corpus: Corpus) -> Corpus:
+    """Training knows copies of a sentence by their words, so the first word numbers the distinct features."""
+    numbers: dict[int, int] = {}
+    for index, sentence in enumerate(corpus):
+        number = numbers.setdefault(hash(repr(sentence.features)), len(numbers))
+        if sentence.words:
+            corpus[index] = replace(sentence, words=[str(number), *sentence.words[1:]])
+    return corpus
+
+
+def _lists(sentences: Any, name: str, contents: str) -> list[list[Any]]:
+    rows = _as_list(sentences, name, "sentences")
+    return [_as_list(row, f"{name}[{index}]", contents) for index, row in enumerate(rows)]
+
+
+def _as_list(items: Any, name: str, contents: str) -> list[Any]:
+    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+        raise SeqbpError(f"{name} must be a list of {contents}, not {reprlib.repr(items)}")
+    return list(items)
+
+
+def _one_per_sentence(answers: Iterable[Sequence[Any]]) -> Array:
+    """A flat array of lists, even if they are all as long, which `cross_val_predict` can join and reorder."""
+    return np.fromiter(answers, object)
