@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TORCH ?= torch==2.13.0
 
-.PHONY: demo test lint benchmark models
+.PHONY: demo test test-adapters lint benchmark models
 
 demo: .venv/has-core
 	$(BIN)/seqbp train corpora/sample.conllu -o .venv/sample.seqbp
@@ -12,6 +13,10 @@ demo: .venv/has-core
 
 test: .venv/has-test
 	$(BIN)/pytest -q -n 2 --dist loadfile
+
+# spaCy, scikit-learn, PyTorch and Dask. It needs SEQBP_DATA and downloads dslim/bert-base-NER; a skip is a failure.
+test-adapters: .venv/has-test-adapters
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder tests/integrations/heavy
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
@@ -31,6 +36,13 @@ $(BIN)/python:
 
 .venv/has-core: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+# PyTorch goes in first, so that no extra chooses another build of it.
+.venv/has-test-adapters .venv/has-peers: | .venv/has-torch
+
+.venv/has-torch: | $(BIN)/python
+	$(BIN)/python -m pip install -q "$(TORCH)"
 	touch $@
 
 .venv/has-%: pyproject.toml | $(BIN)/python

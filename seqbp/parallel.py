@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from types import ModuleType
 from typing import Any, TypeVar
 
 from seqbp.errors import SeqbpError
@@ -18,6 +19,8 @@ def is_cluster(workers: Workers) -> bool:
 
 def worker_count(workers: Workers) -> int:
     if is_cluster(workers):
+        if workers.asynchronous or workers.status != "running":
+            raise SeqbpError("the Dask client given as workers must be open, and not asynchronous")
         return max(sum(workers.nthreads().values()), 1)
     if not isinstance(workers, int) or (workers < 1 and workers != -1):
         raise SeqbpError(f"workers must be a number from 1, -1 for every core, or a Dask client, not {workers!r}")
@@ -26,18 +29,24 @@ def worker_count(workers: Workers) -> int:
 
 def place(items: list[Any], workers: Workers) -> list[Any]:
     """Items that `spread` will be given many times. A cluster gets them once, and keeps them."""
-    return workers.scatter(items, hash=False) if is_cluster(workers) and items else items
+    worker_count(workers)  # refuses a closed client
+    return _dask().place(items, workers) if is_cluster(workers) and items else items
 
 
 def spread(work: Callable[[Any, Any], Result], shared: Any, items: Iterable[Any], workers: Workers) -> Iterator[Result]:
     """work(shared, item) for each item, lazily. A cluster gets `shared` once for each worker."""
     count = worker_count(workers)
     if is_cluster(workers):
-        (sent,) = workers.scatter([shared], broadcast=True, hash=False)
-        return in_order((workers.submit(work, sent, item, pure=False) for item in items), 2 * count)
+        return _dask().spread(work, shared, items, workers, 2 * count)
     if count == 1:
         return (work(shared, item) for item in items)
     return _in_threads(work, shared, items, count)
+
+
+def _dask() -> ModuleType:
+    from seqbp.integrations import dask
+
+    return dask
 
 
 def _in_threads(work: Callable[[Any, Any], Result], shared: Any, items: Iterable[Any], count: int) -> Iterator[Result]:

@@ -1,0 +1,102 @@
+"""One cluster of two processes, which start with no compiled kernels."""
+
+import os
+import uuid
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+
+import seqbp
+from seqbp.models.hmm import expectation
+from seqbp.parallel import place, spread
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("kernels")
+
+
+@pytest.fixture(scope="module")
+def client(cache):
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "env": {"NUMBA_CACHE_DIR": str(cache)}}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def text(sample):
+    return [list(sentence.words) for sentence in sample] * 40
+
+
+class Witness:
+    """Gets a new identity whenever it is unpickled."""
+
+    def __init__(self):
+        self.identity = uuid.uuid4()
+
+    def __reduce__(self):
+        return Witness, ()
+
+
+def who_works(witness, item):
+    return item, os.getpid(), witness.identity
+
+
+def are_ordinary(shared, item):
+    return all(array.flags.writeable and array.flags.aligned for array in (*shared, *item))
+
+
+def jobs_held(dask_worker):
+    return [name for name in dask_worker.plugins if name.startswith("seqbp")]
+
+
+def test_tagging(client, cache, text):
+    tagger = seqbp.load("en")
+    assert tagger.tag_sents(iter(text), workers=client) == tagger.tag_sents(text)
+    assert list(cache.rglob("*.nbi")), "the workers did not compile for themselves"
+    found = tagger.marginals_sents(text, workers=client)
+    assert np.array_equal(np.vstack(found), np.vstack(tagger.marginals_sents(text)))
+    assert found[0].flags.writeable
+
+
+def test_evaluation(client, sample, sample_taggers):
+    found, expected = (seqbp.evaluate(sample_taggers["crf"], sample, workers=workers) for workers in (client, 1))
+    assert (found.accuracy, found.log_loss, found.ece) == (expected.accuracy, expected.log_loss, expected.ece)
+
+
+def test_cross_validation(client, sample):
+    found, expected = (seqbp.cross_validate(sample, 2, workers=workers).folds for workers in (client, 1))
+    assert [(fold.accuracy, fold.log_loss) for fold in found] == [(fold.accuracy, fold.log_loss) for fold in expected]
+
+
+def test_baum_welch(client, text, sample_taggers, monkeypatch):
+    monkeypatch.setattr(expectation, "_CHUNK", 2000)
+    base = sample_taggers["hmm1"]
+    found, expected = (seqbp.baum_welch(text[:800], base, iterations=2, workers=workers) for workers in (client, 1))
+    assert found == expected
+
+
+def test_each_worker_gets_the_model_once_and_then_lets_it_go(client):
+    items, processes, copies = zip(*spread(who_works, Witness(), iter(range(500)), client))
+    assert items == tuple(range(500))
+    assert len(set(processes)) == len(set(copies)) == 2
+    assert not any(client.run(jobs_held).values())
+
+
+def test_arrays_arrive_writable_and_aligned(client):
+    arrays = np.frombuffer(bytes(80_001), offset=1), np.ones(3, np.int8), np.ones(100_000)
+    assert all(spread(are_ordinary, arrays, [arrays, *place([arrays] * 2, client)], client))
+
+
+def test_an_error_names_its_sentence(client, text):
+    with pytest.raises(seqbp.SeqbpError, match="sentence 501: word 1 is None"):
+        seqbp.load("en").tag_sents([*text[:500], [None]], workers=client)
+    assert not any(client.run(jobs_held).values())
+
+
+def test_a_closed_client_is_refused(client):
+    closed = Client(client.scheduler.address, set_as_default=False)
+    closed.close()
+    with pytest.raises(seqbp.SeqbpError, match="must be open"):
+        seqbp.load("en").tag_sents([["Hi"]], workers=closed)
