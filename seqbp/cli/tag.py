@@ -1,13 +1,18 @@
 """`seqbp tag`."""
 
 import sys
+from collections.abc import Iterable
+from contextlib import closing
 from typing import Any
 
 import click
 
 import seqbp
 from seqbp.cli import common
-from seqbp.corpus import OUTPUT_FORMATS, Record, open_input
+from seqbp.corpus import OUTPUT_FORMATS, Record
+from seqbp.corpus.options import Options
+from seqbp.corpus.parts import Part, divide
+from seqbp.corpus.reading import open_parts
 from seqbp.files import check_output, text_output
 
 
@@ -33,6 +38,7 @@ from seqbp.files import check_output, text_output
 @click.option("--lexicon", metavar="CORPUS", help="Give this file's words only the tags that they have there.")
 @click.option("--forbid", nargs=2, multiple=True, metavar="TAG NEXT", help="Never put NEXT straight after TAG.")
 @common.decode_option
+@common.workers_option
 @common.reading_options
 def tag(
     files: tuple[str, ...],
@@ -43,6 +49,7 @@ def tag(
     coverage: float,
     lexicon: str | None,
     forbid: tuple[tuple[str, str], ...],
+    workers: int,
     format: str | None,
     encoding: str | None,
     word_column: str | None,
@@ -63,18 +70,20 @@ def tag(
 
     from seqbp.corpus.tokenize import tokenize
     from seqbp.tagging.constraints import read_lexicon
-    from seqbp.tagging.rendering import Request, render
+    from seqbp.tagging.rendering import Renderer, Request
+    from seqbp.tagging.worker_processes import render_parts
 
     tagger = seqbp.load(model)
     if lexicon or forbid:
         tagger = tagger.constrained(read_lexicon(lexicon, tagger.column, encoding) if lexicon else None, forbid)
     request = Request(sets=seqbp.tag_sets(tagger, sets, coverage).threshold if sets else None, **wanted)
-    records: Any
+    parts: Iterable[Part]
     if text is None:
-        layout = {"default_column": tagger.column, "word_column": word_column, "header": header}
-        records = open_input(files or "-", request.column, format, encoding, **layout)  # type: ignore[arg-type]
+        options = Options(request.column, tagger.column, word_column, header, tagging=True)
+        parts = open_parts(files or "-", format, encoding, options)
     else:
-        records = [Record(sentence, "text") for sentence in tokenize(text)]
+        parts = divide("text", [Record(sentence, "text") for sentence in tokenize(text)])
+    texts = render_parts(Renderer(tagger, request), parts, workers)
     # A file that is written back in its own format keeps its own encoding.
-    with text_output(output, None if request.to else encoding) as file:
-        file.writelines(render(tagger, records, request))
+    with text_output(output, None if request.to else encoding) as file, closing(texts):
+        file.writelines(texts)

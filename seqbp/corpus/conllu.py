@@ -1,48 +1,38 @@
 """CoNLL-U, and its CoNLL-X and CoNLL-U Plus relatives."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise, repeat, starmap
+from typing import Any
 
 from seqbp.corpus.heads import parse_heads
 from seqbp.corpus.limits import MAX_LINE_LENGTH, too_long
 from seqbp.corpus.options import Options
-from seqbp.corpus.passages import BLANK_LINES, Passage, paragraphs
-from seqbp.corpus.records import Extras, Record, cannot_hold, tag_reader, writable
-from seqbp.corpus.sentence import Label, Sentence, Source
-from seqbp.corpus.sources import TextFile
+from seqbp.corpus.passages import Passage, from_bytes, paragraph_runs, to_bytes, with_endings
+from seqbp.corpus.records import Extras, Piece, Record, cannot_hold, tag_reader, writable
+from seqbp.corpus.sentence import Label, Sentence, Source, many_sentences
+from seqbp.corpus.sources import TextFile, line_error
 from seqbp.corpus.target import Target, choose_target
 from seqbp.errors import SeqbpError, unknown_name
 
 NAMES = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _DECLARED_NAMES = re.compile(r"# *global\.columns *= *(ID FORM .*)")
-_COMMENTS = re.compile(r"(?:#.*\n|\n)*")
-_NOT_A_WORD = re.compile(r" *(?:#|\d+[-.]\d+ *\t)|\s*$")  # comment, range, empty node or blank
 _OLD_CONFIDENCE = re.compile(r"(?:^|\|)Confidence=[^|]*")
-_IDS = ["1", *(f"\n{number}" for number in range(2, 1000))]
-
-
-def _split_cells(rows: str) -> list[str]:
-    """Every cell, row after row. An id keeps the newline before it, so right ids prove whole rows."""
-    return rows.replace("\n", "\t\n").split("\t")
-
-
-def _is_regular(cells: list[str], width: int, count: int) -> bool:
-    return len(cells) == width * count and cells[::width] == _IDS[:count]
-
 
 _read_tag = tag_reader(missing="_")
 
 
 class _OtherColumns(Mapping[str, Sequence[str]]):
-    """Keeps the rows as one string and splits on use: most columns are never looked at."""
+    """Keeps a sentence's text, which starts at line `first`, and splits on use: most columns are never looked at."""
 
-    __slots__ = ("_places", "_rows", "_width")
+    __slots__ = ("_first", "_lines", "_places", "_text")
 
-    def __init__(self, rows: str, width: int, places: dict[str, int]) -> None:
-        self._rows, self._width, self._places = rows, width, places
+    def __init__(self, text: bytes, first: int, lines: Sequence[int], places: dict[str, int]) -> None:
+        self._text, self._first, self._lines, self._places = text, first, lines, places
 
     def __getitem__(self, name: str) -> list[str]:
-        return _split_cells(self._rows)[self._places[name] :: self._width]
+        place, rows = self._places[name], from_bytes(self._text).split("\n")
+        return [rows[line - self._first].split("\t")[place] for line in self._lines]
 
     def __contains__(self, name: object) -> bool:
         return name in self._places
@@ -54,10 +44,12 @@ class _OtherColumns(Mapping[str, Sequence[str]]):
         return len(self._places)
 
 
-class _Reader:
+class _Layout:
+    """What each column of a file is for."""
+
     def __init__(self, file: TextFile, options: Options) -> None:
         declared = _DECLARED_NAMES.match(file.head)
-        self.file = file
+        self.file_name = file.name
         self.names = tuple(declared[1].lower().split()) if declared else NAMES
         self.width = len(self.names)
         self.places = {name: place for place, name in enumerate(self.names)}
@@ -65,7 +57,7 @@ class _Reader:
         self.others = {name: at for name, at in self.places.items() if at not in (0, 1, self.target.place)}
 
     def _choose_target(self, options: Options) -> Target:
-        where = self.file.name
+        where = self.file_name
         candidates = [place for place in range(2, self.width) if self.names[place] not in ("head", "lemma")]
         target = choose_target(where, self.names, 1, candidates, options)
         if target.name in ("id", "head"):
@@ -75,101 +67,111 @@ class _Reader:
             return target._replace(refusal=f"{where}: {unknown} (choose with --column, or use --to)")
         return target
 
-    def parse(self, passage: Passage) -> Record | str:
-        if passage.continues:
-            raise too_long(f"{self.file.name}, line {passage.line}", "a sentence with no blank line after it")
-        text = passage.text
-        start = _COMMENTS.match(text).end()  # type: ignore[union-attr]
-        rows = text[start:].rstrip("\n")
-        cells = _split_cells(rows)
-        first = passage.line + text.count("\n", 0, start)
-        lines: Sequence[int] = range(first, first + rows.count("\n") + 1)
-        if _is_regular(cells, self.width, len(lines)):
-            return _ConlluRecord(self._sentence(rows, cells, lines), self, passage, cells, start, len(rows))
-        lines, rows = self._word_rows(rows, first)
-        if not lines:
-            return passage.raw()
-        cells = _split_cells(rows)
-        if not _is_regular(cells, self.width, len(lines)):
-            self._check_rows(rows, lines)
-        return _ConlluRecord(self._sentence(rows, cells, lines), self, passage, cells)
+    def parse(self, passage: Passage) -> Iterable[Record | str]:
+        return _Block(self, passage).records()
 
-    @staticmethod
-    def _word_rows(text: str, first: int) -> tuple[list[int], str]:
-        rows = text.split("\n")
-        kept = [at for at, row in enumerate(rows) if row.partition("\t")[0].isdigit() or not _NOT_A_WORD.match(row)]
-        return [first + at for at in kept], "\n".join([rows[at] for at in kept])
-
-    def _check_rows(self, rows: str, lines: Sequence[int]) -> None:
-        for expected, (line, row) in enumerate(zip(lines, rows.split("\n")), 1):
+    def check_rows(self, rows: Sequence[str], lines: Sequence[int]) -> None:
+        for expected, (line, row) in enumerate(zip(lines, rows), 1):
             cells = row.split("\t")
             if len(cells) != self.width:
                 hint = "; for another format use --from (format=)" if len(cells) < 5 else ""
                 cause = f"a CoNLL-U line has {self.width} tab-separated fields, not {len(cells)}{hint}"
-                raise self.file.error(line, cause)
+                raise line_error(self.file_name, line, cause)
             if cells[0].strip(" ") != str(expected):
                 hint = "; is a blank line missing before it?" if cells[0] == "1" else ""
-                raise self.file.error(line, f"expected word id {expected}, not {cells[0][:20]!r}{hint}")
+                raise line_error(self.file_name, line, f"expected word id {expected}, not {cells[0][:20]!r}{hint}")
 
-    def _sentence(self, rows: str, cells: list[str], lines: Sequence[int]) -> Sentence:
-        width, source = self.width, Source(self.file.name, lines)
-        words = cells[1::width]
-        if " " in rows:
-            words = [word.strip(" ") for word in words]
+
+class _Block:
+    """Many whole sentences. Each column is read once for all of them, and then shared out."""
+
+    def __init__(self, layout: _Layout, passage: Passage) -> None:
+        from seqbp.corpus.conllu_lines import Lines  # NumPy is too slow to import for `seqbp --help`
+
+        self.layout, self._passage = layout, passage
+        self._lines = Lines(passage.text)
+        self._slices = list(starmap(slice, pairwise(self._lines.bounds.tolist())))
+        self._first_lines: list[int] = self._lines.first_lines.tolist()
+        self._templates: dict[tuple[int, ...], list[bytes]] = {}
+
+    def records(self) -> Iterable[Record | str]:
+        if not self._slices:
+            return [self._passage.raw()]
+        return map(_ConlluRecord, self._sentences(), repeat(self), range(len(self._slices)))
+
+    def _sentences(self) -> list[Sentence]:
+        layout, found, first_line = self.layout, self._lines, self._passage.line
+        numbers = (found.rows + first_line).tolist()
+        lines = self._by_sentence(numbers)
+        for index in found.doubtful(layout.width):
+            layout.check_rows(found.whole_lines(found.rows[self._slices[index]]), lines[index])
+        words = found.column(1, padding=" ")
         if not all(words):
-            raise self.file.error(lines[words.index("")], "the word is empty")
-        tag, head, relation = self.target.place, self.places.get("head"), self.places.get("deprel")
-        tags = None if tag is None else list(map(_read_tag, cells[tag::width]))
-        heads = None if head is None else parse_heads(cells[head::width], source)
-        relations = None if relation is None else cells[relation::width]
-        if relations and relations.count("_") == len(relations):
-            relations = None
-        return Sentence(words, tags, heads, relations, _OtherColumns(rows, width, self.others), source=source)
+            raise line_error(layout.file_name, numbers[words.index("")], "the word is empty")
+        sources = list(map(Source, repeat(layout.file_name), lines))
+        firsts = map(first_line.__add__, self._first_lines)
+        return many_sentences(
+            self._by_sentence(words),
+            tags=self._tags(),
+            heads=self._heads(sources),
+            relations=self._relations(),
+            columns=map(_OtherColumns, found.sentence_texts(), firsts, lines, repeat(layout.others)),
+            source=sources,
+        )
+
+    def _by_sentence(self, values: list[Any]) -> list[Any]:
+        return [values[each] for each in self._slices]
+
+    def _tags(self) -> list[list[Label]] | None:
+        if self.layout.target.place is None:
+            return None
+        return self._by_sentence(list(map(_read_tag, self._lines.column(self.layout.target.place))))
+
+    def _heads(self, sources: list[Source]) -> list[list[int] | None] | None:
+        if (place := self.layout.places.get("head")) is None:
+            return None
+        numbers, doubtful = self._lines.heads(place)
+        heads, cells = self._by_sentence(numbers), self._lines.column(place) if doubtful else []
+        for index in doubtful:
+            heads[index] = parse_heads(cells[self._slices[index]], sources[index])
+        return heads
+
+    def _relations(self) -> list[list[str] | None] | None:
+        if (place := self.layout.places.get("deprel")) is None:
+            return None
+        relations = self._by_sentence(self._lines.column(place))
+        return [None if each[0] == "_" and each.count("_") == len(each) else each for each in relations]
+
+    def splice(self, index: int, columns: Mapping[int, Sequence[str]]) -> str:
+        """The text of a sentence, with new cells in the columns at the given places."""
+        places = tuple(sorted(columns))
+        if places not in self._templates:
+            self._templates[places] = self._lines.templates(places)
+        cells = columns[places[0]] if len(places) == 1 else chain(*zip(*map(columns.__getitem__, places)))
+        text = from_bytes(self._templates[places][index] % tuple(to_bytes("\t".join(cells)).split(b"\t")))
+        if not self._passage.endings:
+            return text
+        return with_endings(text, self._passage.endings[self._first_lines[index] : self._first_lines[index + 1]])
 
 
 class _ConlluRecord(Record):
     can_rewrite = True
+    format = "conllu"
 
-    def __init__(
-        self,
-        sentence: Sentence,
-        reader: _Reader,
-        passage: Passage,
-        cells: list[str],
-        start: int = 0,
-        size: int = 0,
-    ) -> None:
-        """`start` and `size` locate the word rows in the passage, if nothing comes between them."""
-        super().__init__(sentence, "conllu", reader.target.name)
-        self._reader, self._passage, self._cells, self._start, self._size = (
-            reader,
-            passage,
-            cells,
-            start,
-            size,
-        )
+    def __init__(self, sentence: Sentence, block: _Block, index: int) -> None:
+        self.sentence, self.column = sentence, block.layout.target.name
+        self._block, self._index = block, index
 
     def rewrite(self, tags: Sequence[Label], extras: Extras) -> str:
-        reader, cells = self._reader, self._cells.copy()
-        if reader.target.place is None:
-            raise SeqbpError(reader.target.refusal)
-        cells[reader.target.place :: reader.width] = writable(tags, "conllu", self.sentence, missing="_")
+        layout = self._block.layout
+        if layout.target.place is None:
+            raise SeqbpError(layout.target.refusal)
+        columns = {layout.target.place: writable(tags, "conllu", self.sentence, missing="_")}
         if extras.confidences is not None:
-            misc = reader.places.get("misc")
-            if misc is None or misc == reader.target.place:
+            if "misc" not in layout.others:
                 raise cannot_hold("conllu", "confidences without a free MISC column", self.sentence)
-            cells[misc :: reader.width] = with_confidences(cells[misc :: reader.width], extras)
-        text = self._put_back("\t".join(cells).replace("\t\n", "\n"))
-        return self.before + self._passage.restore_endings(text) + self.after
-
-    def _put_back(self, rows: str) -> str:
-        text = self._passage.text
-        if self._size:
-            return text[: self._start] + rows + text[self._start + self._size :]
-        lines = text.split("\n")
-        for line, row in zip(self.sentence.source.lines, rows.split("\n")):  # type: ignore[union-attr]
-            lines[line - self._passage.line] = row
-        return "\n".join(lines)
+            columns[layout.others["misc"]] = with_confidences(self.sentence.columns["misc"], extras)
+        return self.before + self._block.splice(self._index, columns) + self.after
 
 
 def with_confidences(misc: Sequence[str], extras: Extras) -> list[str]:
@@ -181,5 +183,9 @@ def with_confidences(misc: Sequence[str], extras: Extras) -> list[str]:
     ]
 
 
-def read_conllu(file: TextFile, options: Options) -> Iterator[Record | str]:
-    return map(_Reader(file, options).parse, paragraphs(file.chunks(), BLANK_LINES, MAX_LINE_LENGTH))
+def read_conllu(file: TextFile, options: Options) -> Iterator[Piece]:
+    layout = _Layout(file, options)
+    for passage in paragraph_runs(file.chunks(), MAX_LINE_LENGTH):
+        if passage.continues:
+            raise too_long(f"{file.name}, line {passage.line}", "a sentence with no blank line after it")
+        yield Piece(layout.parse, passage)

@@ -47,10 +47,8 @@ class Tabs(Spaces):
         self._all_quoted = all_quoted  # as R writes them; elsewhere a quote is usually a word
 
     def split(self, line: str, width: int = 0) -> list[str]:
-        if line.count("\t") + 1 == width:
-            cells = [cell.strip(" ") for cell in line.split("\t")]
-        else:
-            cells = super().split(line)
+        is_whole = line.count("\t") + 1 == width
+        cells = [cell.strip(" ") for cell in line.split("\t")] if is_whole else super().split(line)
         return list(map(self._unquote, cells)) if '"' in line else cells
 
     def _unquote(self, cell: str) -> str:

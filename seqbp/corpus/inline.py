@@ -1,15 +1,17 @@
 """A sentence on each line: word/TAG, word_TAG, or words alone."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from seqbp.corpus.cutting import cut_notice, cut_points
 from seqbp.corpus.limits import MAX_RUN_LENGTH
 from seqbp.corpus.options import Options
-from seqbp.corpus.records import Extras, Record, cannot_hold, writable, writable_words
+from seqbp.corpus.passages import Passage
+from seqbp.corpus.records import Extras, Item, Piece, Record, cannot_hold, writable, writable_words
 from seqbp.corpus.sentence import Label, Sentence, Source
-from seqbp.corpus.sources import TextFile
+from seqbp.corpus.sources import TextFile, line_error
 from seqbp.corpus.target import choose_target
 
 SEPARATORS = {"slash": "/", "underscore": "_"}
@@ -24,10 +26,10 @@ def split_tokens(line: str) -> list[str]:
     return list(filter(None, line.replace("\t", " ").split(" "))) if line.strip() else []
 
 
-def _lines(file: TextFile) -> Iterator[tuple[list[str], int, bool]]:
+def _lines(chunks: Iterable[Passage]) -> Iterator[tuple[list[str], int, bool]]:
     """Each line's tokens, its number, and whether it has ended: a very long line comes in parts."""
     line = 1
-    for chunk in file.chunks(whole_lines=False):
+    for chunk in chunks:
         *whole, rest = chunk.text.split("\n")
         for line, text in enumerate(whole, chunk.line):
             yield split_tokens(text), line, True
@@ -36,56 +38,94 @@ def _lines(file: TextFile) -> Iterator[tuple[list[str], int, bool]]:
     yield [], line, True
 
 
-def _penn_lines(file: TextFile) -> Iterator[tuple[list[str], int, bool]]:
+def _penn_lines(chunks: Iterable[Passage]) -> Iterator[tuple[list[str], int, bool]]:
     """In a .pos file a sentence runs over several lines, and only a rule surely ends one."""
-    for tokens, line, _ in _lines(file):
+    for tokens, line, _ in _lines(chunks):
         kept = [token for token in tokens if not PENN_DECORATION.fullmatch(token)]
         yield kept, line, bool(tokens) and not kept
     yield [], 0, True
 
 
-def read_inline(format: str, file: TextFile, options: Options) -> Iterator[Record]:
-    separator = SEPARATORS.get(format)
-    column = None
-    if separator is not None and not options.tagging:
+def read_inline(format: str, file: TextFile, options: Options) -> Iterator[Item]:
+    has_tags, column = format in SEPARATORS, None
+    if has_tags and not options.tagging:
         column = choose_target(file.name, ("word", "tag"), 0, [1], options).name
-    is_penn = separator is not None and re.search(r"(?m)^\[ \S+/", file.head) is not None
-    words: list[str] = []
-    tags: list[str] = []
-    lines: list[int] = []
-    cutting = is_penn
-    for tokens, line, ended in (_penn_lines if is_penn else _lines)(file):
-        if separator is not None and tokens:
-            tokens, new_tags = _split_tags(tokens, separator, file, line)
+    is_penn = has_tags and re.search(r"(?m)^\[ \S+/", file.head) is not None
+    parser, chunks = _Parser(file.name, format, column, is_penn, options), file.chunks(whole_lines=False)
+    if is_penn:
+        yield from parser.parse(chunks)
+    for chunk in chunks:
+        if chunk.text.endswith("\n"):
+            yield Piece(parser.parse, [chunk])
+        else:
+            yield from parser.parse(_until_a_line_ends(chunk, chunks))
+
+
+def _until_a_line_ends(first: Passage, others: Iterator[Passage]) -> Iterator[Passage]:
+    yield first
+    for chunk in others:
+        yield chunk
+        if chunk.text.endswith("\n"):
+            return
+
+
+class _Parser(NamedTuple):
+    name: str
+    format: str
+    column: str | None
+    is_penn: bool
+    options: Options
+
+    def parse(self, chunks: Iterable[Passage]) -> Iterator[Record]:
+        words: list[str] = []
+        tags: list[str] = []
+        lines: list[int] = []
+        cutting = self.is_penn
+        for tokens, line, ended in (_penn_lines if self.is_penn else _lines)(chunks):
+            new_words, new_tags = self._words_and_tags(tokens, line)
+            words += new_words
             tags += new_tags
-        elif len(tokens) == 1 and _WORDS_BETWEEN_NO_BREAK_SPACES.search(tokens[0]):
-            raise file.error(line, "the tokens have no-break spaces between them; use plain ones, or --from text")
-        words += tokens
-        lines += [line] * len(tokens)
-        if not words or not (ended or len(words) > MAX_RUN_LENGTH):
-            continue
-        cutting = cutting or len(words) > MAX_RUN_LENGTH
-        points = cut_points(words) if cutting else []
-        if points and not is_penn:
-            options.report_cut(cut_notice(file.name))
-        ends = [*points, len(words)] if ended else points
-        for start, end in pairwise([0, *ends]):
-            source = Source(file.name, lines[start:end])
-            yield Record(Sentence(words[start:end], tags[start:end] or None, source=source), format, column)
-        del words[: ends[-1]], tags[: ends[-1]], lines[: ends[-1]]
-        cutting = is_penn or not ended
+            lines += [line] * len(tokens)
+            if not words or not (ended or len(words) > MAX_RUN_LENGTH):
+                continue
+            if cutting or len(words) > MAX_RUN_LENGTH:
+                starts = [0, *self._cut_points(words)]
+                for start, end in pairwise(starts):
+                    yield self._record(words[start:end], tags[start:end], lines[start:end])
+                del words[: starts[-1]], tags[: starts[-1]], lines[: starts[-1]]
+            if ended:
+                yield self._record(words, tags, lines)
+                words, tags, lines = [], [], []
+            cutting = self.is_penn or not ended
+
+    def _words_and_tags(self, tokens: list[str], line: int) -> tuple[Sequence[str], Sequence[str]]:
+        if self.format in SEPARATORS and tokens:
+            return _split_tags(tokens, SEPARATORS[self.format], self.name, line)
+        if len(tokens) == 1 and _WORDS_BETWEEN_NO_BREAK_SPACES.search(tokens[0]):
+            cause = "the tokens have no-break spaces between them; use plain ones, or --from text"
+            raise line_error(self.name, line, cause)
+        return tokens, ()
+
+    def _cut_points(self, words: list[str]) -> list[int]:
+        points = cut_points(words)
+        if points and not self.is_penn:
+            self.options.report_cut(cut_notice(self.name))
+        return points
+
+    def _record(self, words: list[str], tags: list[str], lines: list[int]) -> Record:
+        return Record(Sentence(words, tags or None, source=Source(self.name, lines)), self.format, self.column)
 
 
-def _split_tags(tokens: list[str], separator: str, file: TextFile, line: int) -> tuple[list[str], list[str]]:
+def _split_tags(tokens: list[str], separator: str, name: str, line: int) -> tuple[Sequence[str], Sequence[str]]:
     """The tag follows the last separator, so 1/2/CD and //SYM are the words 1/2 and /."""
     words, _, tags = zip(*[token.rpartition(separator) for token in tokens])
     if not (all(words) and all(tags)):
         token = next(token for token, word, tag in zip(tokens, words, tags) if not (word and tag))
         cause = f"{token[:40]!r} is not word{separator}TAG; if the text has no tags, use --from (format=)"
-        raise file.error(line, cause)
+        raise line_error(name, line, cause)
     if _has_unclear_space(" ".join(tokens), separator):
-        raise file.error(line, "a no-break space follows a tag; put a plain space between tokens")
-    return list(words), list(tags)
+        raise line_error(name, line, "a no-break space follows a tag; put a plain space between tokens")
+    return words, tags
 
 
 def _has_unclear_space(line: str, separator: str) -> bool:

@@ -7,11 +7,12 @@ from typing import Any
 
 from seqbp.corpus import headers
 from seqbp.corpus.heads import parse_heads
-from seqbp.corpus.objects import as_label, as_sentence
+from seqbp.corpus.objects import as_label, as_words
 from seqbp.corpus.options import Options
-from seqbp.corpus.records import Extras, Record
+from seqbp.corpus.passages import Passage
+from seqbp.corpus.records import Extras, Piece, Record
 from seqbp.corpus.sentence import Label, Sentence, Source
-from seqbp.corpus.sources import TextFile, numbered_lines
+from seqbp.corpus.sources import TextFile, line_error, numbered_lines
 from seqbp.corpus.target import TAG_NAMES, Target, choose_target, plain_name, require_column
 from seqbp.errors import SeqbpError
 
@@ -70,38 +71,46 @@ class _JsonRecord(Record):
         return _line(dict(self._values), extras)
 
 
-def read_jsonl(file: TextFile, options: Options) -> Iterator[Record]:
+def read_jsonl(file: TextFile, options: Options) -> Iterator[Piece]:
     keys = None
-    for number, line in numbered_lines(file.chunks()):
-        if not line.strip():
-            continue
-        values = _parse(file, number, line)
-        keys = keys or _Keys(f"{file.name}, line {number}", values, options)
+    for chunk in file.chunks():
+        if keys is None and (first := next(_objects(file.name, chunk), None)):
+            keys = _Keys(f"{file.name}, line {first[0]}", first[1], options)
+        if keys is not None:
+            yield Piece(_records, file.name, chunk, keys, options)
+
+
+def _objects(name: str, chunk: Passage) -> Iterator[tuple[int, dict[str, Any]]]:
+    return ((number, _parse(name, number, line)) for number, line in numbered_lines([chunk]) if line.strip())
+
+
+def _records(name: str, chunk: Passage, keys: _Keys, options: Options) -> Iterator[Record]:
+    for number, values in _objects(name, chunk):
         try:
             words, tags = _words_and_tags(values, keys, options)
         except SeqbpError as error:
-            raise file.error(number, str(error)) from None
-        source = Source(file.name, [number] * max(len(words), 1))
+            raise line_error(name, number, str(error)) from None
+        source = Source(name, [number] * max(len(words), 1))
         yield _JsonRecord(_sentence(words, tags, values, keys, source), values, keys.target)
 
 
-def _parse(file: TextFile, number: int, line: str) -> dict[str, Any]:
+def _parse(name: str, number: int, line: str) -> dict[str, Any]:
     try:
         values = json.loads(line)
     except (ValueError, RecursionError) as error:
         cause = f"not JSON ({getattr(error, 'msg', error)}); each line must hold one whole object"
-        raise file.error(number, cause) from None
+        raise line_error(name, number, cause) from None
     if not isinstance(values, dict):
-        raise file.error(number, 'expected an object such as {"tokens": [...], "tags": [...]} on each line')
+        raise line_error(name, number, 'expected an object such as {"tokens": [...], "tags": [...]} on each line')
     if "\\u" in line and _LONE_SURROGATE.search(_encode(values)):
-        raise file.error(number, "a \\u escape is half of a surrogate pair, which is not a character")
+        raise line_error(name, number, "a \\u escape is half of a surrogate pair, which is not a character")
     return values
 
 
 def _words_and_tags(values: dict[str, Any], keys: _Keys, options: Options) -> tuple[Sequence[str], list[Label] | None]:
     if keys.word not in values:
         raise SeqbpError(f"the object has no {keys.word!r}")
-    words, tags = as_sentence(values[keys.word]).words, values.get(keys.target.name)
+    words, tags = as_words(values[keys.word]), values.get(keys.target.name)
     if options.tagging and not tags:
         return words, None
     if not isinstance(tags, list):
@@ -115,12 +124,12 @@ def _sentence(
     words: Sequence[str], tags: list[Label] | None, values: dict[str, Any], keys: _Keys, source: Source
 ) -> Sentence:
     columns = {
-        key: ["_" if cell is None else str(cell) for cell in cells]
+        key: cells if kinds == {str} else ["_" if cell is None else str(cell) for cell in cells]
         for key, cells in values.items()
         if key not in (keys.word, keys.target.name)
         and isinstance(cells, list)
         and len(cells) == len(words)
-        and set(map(type, cells)) <= {str, int, type(None)}
+        and (kinds := set(map(type, cells))) <= {str, int, type(None)}
     }
     heads = parse_heads(columns[keys.head], source) if keys.head in columns else None
     return Sentence(words, tags, heads, columns.get(keys.relation or ""), columns, source=source)

@@ -17,9 +17,13 @@ def as_sentence(sentence: Any) -> Sentence:
         return sentence
     if _is_graph(sentence):
         return _from_graph(sentence)
+    return Sentence(as_words(sentence))
+
+
+def as_words(sentence: Any) -> list[str]:
     words = _items(sentence, "a list of words")
     _check_words(words)
-    return Sentence(words)
+    return words
 
 
 def tagged_sentence(sentence: Any) -> Sentence:

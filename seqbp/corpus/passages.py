@@ -1,13 +1,27 @@
 """Runs of whole lines. Readers work on these, since a Python loop over lines is several times slower."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, zip_longest
 
 # Not str.splitlines, which also breaks at U+0085 and U+2028. Python's csv writes \r\r\n on Windows.
 LINE_ENDING = re.compile(r"\r\r\n|\r\n|\r|\n")
 BLANK_LINES = re.compile(r"\n[ \t\xa0]*\n(?:[ \t\xa0]*\n)*")  # the first one is spelt out for speed
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")  # a few codecs, such as UTF-7, let half a pair through
+
+
+def from_bytes(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")
+
+
+def with_endings(text: str, endings: Sequence[str]) -> str:
+    if not endings:
+        return text
+    return "".join(chain.from_iterable(zip_longest(text.split("\n"), endings, fillvalue="")))
 
 
 @dataclass(slots=True)
@@ -27,9 +41,7 @@ class Passage:
 
     def restore_endings(self, text: str) -> str:
         """Give an edited copy of this passage the line endings that the file has."""
-        if not self.endings:
-            return text
-        return "".join(chain.from_iterable(zip_longest(text.split("\n"), self.endings, fillvalue="")))
+        return with_endings(text, self.endings)
 
     def raw(self) -> str:
         return self.restore_endings(self.text)
@@ -56,11 +68,26 @@ class Passage:
 
 def paragraphs(chunks: Iterable[Passage], gap: re.Pattern[str], longest: int) -> Iterator[Passage]:
     """Yield each paragraph with the gap after it. One past `longest` characters comes in several parts."""
+    return _cut(chunks, lambda text, start: [match.end() for match in gap.finditer(text, start)], longest)
+
+
+def paragraph_runs(chunks: Iterable[Passage], longest: int) -> Iterator[Passage]:
+    """As `paragraphs` between blank lines, but with all those that end in one chunk left together."""
+    return _cut(chunks, _last_blank_line, longest)
+
+
+def _last_blank_line(text: str, start: int) -> list[int]:
+    near_the_end = max(text.rfind("\n\n", start), start)
+    return [match.end() for match in BLANK_LINES.finditer(text, near_the_end)][-1:]
+
+
+def _cut(chunks: Iterable[Passage], find_ends: Callable[[str, int], list[int]], longest: int) -> Iterator[Passage]:
     rest = Passage("", 1)
     for chunk in chunks:
         searched = max(len(rest.text) - 1, 0)
         joined = rest.followed_by(chunk)
-        *whole, rest = joined.split([match.end() for match in gap.finditer(joined.text, searched)])
+        ends = find_ends(joined.text, searched)
+        *whole, rest = [joined, Passage("", 1)] if ends == [len(joined.text)] else joined.split(ends)
         yield from whole
         if len(rest.text) > longest:
             # Holding back the last line lets a gap that follows it be seen.

@@ -6,31 +6,52 @@ from collections.abc import Callable, Iterator, Sequence
 from seqbp.corpus.cutting import cut_notice
 from seqbp.corpus.limits import MAX_LINE_LENGTH, MAX_RUN_LENGTH, too_long
 from seqbp.corpus.options import Options
-from seqbp.corpus.passages import BLANK_LINES, LINE_ENDING, paragraphs
-from seqbp.corpus.records import Record
+from seqbp.corpus.passages import BLANK_LINES, LINE_ENDING, Passage, paragraph_runs, paragraphs
+from seqbp.corpus.records import Piece, Record
 from seqbp.corpus.sentence import Sentence, Source
 from seqbp.corpus.sources import CHUNK_LENGTH, TextFile
 
 Span = tuple[Sequence[str], Sequence[tuple[int, int]]]  # words and their offsets
 
+_TAIL_LENGTH = 2000  # characters: enough for a few sentences, and quick to tokenise
 
-def read_text(file: TextFile, options: Options) -> Iterator[Record]:
+
+def read_text(file: TextFile, options: Options) -> Iterator[Piece]:
     """Offsets count characters from the start of the file."""
-    split_text = options.split_text or _default_tokeniser()
     text, base, line = "", 0, 1
-    for passage in paragraphs(file.chunks(whole_lines=False), BLANK_LINES, CHUNK_LENGTH):
+    for passage in paragraph_runs(file.chunks(whole_lines=False), CHUNK_LENGTH):
         text += passage.raw()
         if len(text) > MAX_LINE_LENGTH:
             raise too_long(f"{file.name}, line {line}", "a sentence")
-        spans = [span for sentence in split_text(text) for span in _bounded(sentence, file, options)]
-        # The last sentence of an unfinished paragraph may go on, so it is read again with what follows.
-        used = spans.pop()[1][0][0] if passage.continues and spans else len(text)
-        line_starts = [match.end() for match in LINE_ENDING.finditer(text, 0, used)]
-        for words, offsets in spans:
-            source = Source(file.name, [line + bisect(line_starts, start) for start, _ in offsets])
+        # The last sentence of an unfinished paragraph may go on, so it waits for what follows.
+        used = _last_sentence_start(text, file.name, options) if passage.continues else len(text)
+        whole = Passage.from_raw(text[:used], line)
+        yield Piece(_records, whole, base, file.name, options)
+        text, base, line = text[used:], base + used, line + whole.text.count("\n")
+
+
+def _last_sentence_start(text: str, name: str, options: Options) -> int:
+    tail = max(len(text) - _TAIL_LENGTH, 0)
+    spans = _spans(text[tail:], name, options)
+    if len(spans) < 3:  # the first break may be wrong, as the tail can start inside a word
+        tail, spans = 0, _spans(text, name, options)
+    return tail + spans[-1][1][0][0] if spans else len(text)
+
+
+def _records(passage: Passage, base: int, name: str, options: Options) -> Iterator[Record]:
+    for paragraph in paragraphs([passage], BLANK_LINES, MAX_LINE_LENGTH):
+        text = paragraph.raw()
+        line_starts = [match.end() for match in LINE_ENDING.finditer(text)]
+        for words, offsets in _spans(text, name, options):
+            source = Source(name, [paragraph.line + bisect(line_starts, start) for start, _ in offsets])
             moved = [(base + start, base + end) for start, end in offsets]
             yield Record(Sentence(words, offsets=moved, source=source), "text")
-        text, base, line = text[used:], base + used, line + len(line_starts)
+        base += len(text)
+
+
+def _spans(text: str, name: str, options: Options) -> list[Span]:
+    split_text = options.split_text or _default_tokeniser()
+    return [span for sentence in split_text(text) for span in _bounded(sentence, name, options)]
 
 
 def _default_tokeniser() -> Callable[[str], list[Sentence]]:
@@ -39,10 +60,10 @@ def _default_tokeniser() -> Callable[[str], list[Sentence]]:
     return tokenize
 
 
-def _bounded(sentence: Sentence, file: TextFile, options: Options) -> Iterator[Span]:
+def _bounded(sentence: Sentence, name: str, options: Options) -> Iterator[Span]:
     if sentence.offsets is None:
         raise TypeError("split_text must return sentences with offsets")
     if len(sentence) > MAX_RUN_LENGTH:
-        options.report_cut(cut_notice(file.name))
+        options.report_cut(cut_notice(name))
     for start in range(0, len(sentence), MAX_RUN_LENGTH):
         yield sentence.words[start : start + MAX_RUN_LENGTH], sentence.offsets[start : start + MAX_RUN_LENGTH]

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from seqbp.corpus.formats import read_file
+from seqbp.corpus.formats import open_file
 from seqbp.corpus.nltk_corpora import NltkCorpus, is_nltk_source
 from seqbp.corpus.objects import tagged_sentence
 from seqbp.corpus.options import Column, Options
-from seqbp.corpus.records import Record, gather_records
+from seqbp.corpus.parts import Part, divide
+from seqbp.corpus.records import Item, Record, gather_records
 from seqbp.corpus.sentence import Corpus, Sentence
 from seqbp.corpus.sources import list_files
 from seqbp.corpus.tagsets import check_tagset, to_universal
@@ -51,7 +52,8 @@ def read_corpus(
             reader = NltkCorpus(each)
             part, name, known_tagset = reader.read(options), reader.name, reader.tagset
         elif isinstance(each, str):
-            part, name = _collect(read_file(each, format, encoding, options)), each
+            with open_file(each, format, encoding, options) as (_, items):
+                part, name = _collect(gather_records(items)), each
         elif column is not None:
             raise SeqbpError("(word, tag) pairs have no columns to choose from; pass a file or an nltk reader")
         else:
@@ -92,12 +94,27 @@ def open_input(
     lacks is added to it. `split_text` replaces the tokeniser that raw text is given to.
     """
     options = Options(column, default_column, word_column, header, tagging=True, split_text=split_text, on_cut=on_cut)
+    for _, items in _inputs(source, format, encoding, options):
+        yield from gather_records(items)
+
+
+def open_parts(source: Any, format: str | None, encoding: str | None, options: Options) -> Iterator[Part]:
+    """As `open_input`, but in parts, whose parsing is put off where the format allows."""
+    for found_format, items in _inputs(source, format, encoding, options):
+        yield from divide(found_format, items)
+
+
+def _inputs(
+    source: Any, format: str | None, encoding: str | None, options: Options
+) -> Iterator[tuple[str, Iterable[Item]]]:
+    """Each input's format and contents. A file stays open until the next is asked for."""
     for each in _expand(source):
         if is_nltk_source(each):
             corpus = NltkCorpus(each).read(options)
-            yield from gather_records(Record(sentence, "nltk", corpus.column) for sentence in corpus)
+            yield "nltk", (Record(sentence, "nltk", corpus.column) for sentence in corpus)
         elif isinstance(each, str):
-            yield from read_file(each, format, encoding, options)
+            with open_file(each, format, encoding, options) as opened:
+                yield opened
         else:
             raise SeqbpError(f"expected a file, a folder, '-' or 'nltk:NAME', not {reprlib.repr(each)}")
 

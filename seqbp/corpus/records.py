@@ -1,7 +1,7 @@
 """A sentence that remembers its place in a file, so that it can be written back with new tags."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from seqbp.corpus.limits import check_token_lengths
@@ -63,8 +63,24 @@ class Record:
         raise NotImplementedError
 
 
-def gather_records(items: Iterable[Record | str]) -> Iterator[Record]:
-    """Attach the stretches of one file that have no tokens to the records beside them."""
+class Piece(partial[Iterable[Record | str]]):
+    """A call that parses some whole sentences. It needs no open file, so another process can make it."""
+
+
+# What a reader yields. A string is text with no tokens.
+Item = Record | str | Piece
+
+
+def parse_pieces(items: Iterable[Item]) -> Iterator[Record | str]:
+    for item in items:
+        if isinstance(item, Piece):
+            yield from item()
+        else:
+            yield item
+
+
+def attach_asides(items: Iterable[Record | str]) -> Iterator[Record | str]:
+    """Attach text that has no tokens to the records beside it. It is yielded only if there are none."""
     held: Record | None = None
     between: list[str] = []
     for item in items:
@@ -74,14 +90,22 @@ def gather_records(items: Iterable[Record | str]) -> Iterator[Record]:
         check_token_lengths(item.sentence)
         if between:
             item.before, between = "".join(between), []
-        if held is None:
-            item.opens_file = True
-        else:
+        if held is not None:
             yield held
         held = item
     if held is not None:
         held.after = "".join(between)
         yield held
+    elif between:
+        yield "".join(between)
+
+
+def gather_records(items: Iterable[Item]) -> Iterator[Record]:
+    """The records of one file."""
+    for index, item in enumerate(attach_asides(parse_pieces(items))):
+        if not isinstance(item, str):
+            item.opens_file = index == 0
+            yield item
 
 
 def cannot_hold(format: str, what: str, sentence: Sentence, position: int = 0) -> SeqbpError:
@@ -109,7 +133,8 @@ def writable(
     forbidden += "\r\n\0"
     try:
         joined = "".join(cells)
-        if all(cells) and missing not in cells and not any(map(joined.__contains__, forbidden + padding)):
+        is_clean = joined.isalnum() or not any(map(joined.__contains__, forbidden + padding))
+        if is_clean and all(cells) and missing not in cells:
             return cells
     except TypeError:
         pass  # None or a set of candidates: looked at one by one below

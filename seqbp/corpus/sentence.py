@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple, overload
 
 from seqbp.errors import SeqbpError
@@ -48,10 +48,11 @@ class Sentence(Sequence[tuple[str, Label]]):
     def __post_init__(self) -> None:
         if isinstance(self.words, str):
             raise SeqbpError(f"a sentence is a list of words, not the string {self.words[:40]!r}")
-        for name in ("tags", "heads", "relations", "features", "offsets"):
-            values = getattr(self, name)
-            if values is not None and len(values) != len(self.words):
-                raise SeqbpError(f"a sentence of {len(self.words)} words has {len(values)} {name}")
+        count = len(self.words)
+        for place, values in enumerate((self.tags, self.heads, self.relations, self.features, self.offsets)):
+            if values is not None and len(values) != count:
+                name = ("tags", "heads", "relations", "features", "offsets")[place]
+                raise SeqbpError(f"a sentence of {count} words has {len(values)} {name}")
 
     def __len__(self) -> int:
         return len(self.words)
@@ -74,6 +75,18 @@ class Sentence(Sequence[tuple[str, Label]]):
 
     def __repr__(self) -> str:
         return f"Sentence({list(self.words) if self.tags is None else list(self)!r})"
+
+
+def many_sentences(words: Sequence[Sequence[str]], **known: Iterable[Any] | None) -> list[Sentence]:
+    """Sentences from each field's values, `columns` among them, for a reader that has made their lengths agree.
+
+    Filling one field of them all at a time costs a quarter of calling `Sentence` for each.
+    """
+    sentences = list(map(object.__new__, repeat(Sentence, len(words))))
+    known["words"] = words
+    for name in Sentence.__slots__:  # type: ignore[attr-defined]
+        list(map(getattr(Sentence, name).__set__, sentences, known.get(name) or repeat(None)))
+    return sentences
 
 
 class Corpus(list[Sentence]):

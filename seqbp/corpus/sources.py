@@ -46,6 +46,10 @@ def suffix_of(path: FilePath) -> str:
     return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
 
 
+def line_error(name: str, line: int, cause: str) -> SeqbpError:
+    return SeqbpError(f"{name}, line {line}: {cause}")
+
+
 class TextFile:
     """An open file, read once from start to end. `head` is its beginning, to tell its format by."""
 
@@ -59,7 +63,7 @@ class TextFile:
         self._refuse_binary(Passage(self.head, 1))
 
     def error(self, line: int, cause: str) -> SeqbpError:
-        return SeqbpError(f"{self.name}, line {line}: {cause}")
+        return line_error(self.name, line, cause)
 
     def chunks(self, *, whole_lines: bool = True) -> Iterator[Passage]:
         """Yield the text in order. Without `whole_lines`, a very long line is broken after a space."""
@@ -83,6 +87,9 @@ class TextFile:
 
     @staticmethod
     def _last_break(text: str, whole_lines: bool) -> int:
+        # Stopping at a paragraph's end, if one is near, spares the readers from joining and cutting again.
+        if (gap := text.rfind("\n\n", -CHUNK_LENGTH // 8)) >= 0:
+            return gap + 2
         # A \r among the last two characters may be the start of a longer line ending.
         end = text.rfind("\n") + 1 or text.rfind("\r", 0, -2) + 1
         return end if end or whole_lines else text.rfind(" ") + 1

@@ -146,7 +146,8 @@ def write_tsv(sentence: Sentence, tags: Sequence[Label], extras: Extras, is_firs
 def _refuse_lookalikes(sentence: Sentence, cells: Sequence[str]) -> None:
     for position, (word, tag) in enumerate(zip(sentence.words, cells)):
         row = f"{word}\t{tag}"
-        if spreadsheet_quoted(word) or spreadsheet_quoted(tag) or ASIDE.fullmatch(row) or row == "word\ttag":
+        is_quoted = '"' in row and (spreadsheet_quoted(word) or spreadsheet_quoted(tag))
+        if is_quoted or ASIDE.fullmatch(row) or row == "word\ttag":
             raise cannot_hold("tsv", f"the token {word[:40]!r}, which would be read as markup", sentence, position)
 
 

@@ -18,6 +18,7 @@ from seqbp.files import FilePath, check_writable, text_output
 
 OUTPUT_FORMATS = ("conllu", "jsonl", "tsv", "slash", "underscore", "csv", "columns")
 _NO_PLACE_FOR_TAGS = ("tokens", "text", "nltk")
+_NO_EXTRAS = Extras()
 _ENDED_BY_A_BLANK_LINE = ("conllu", "columns", "tsv", "csv")
 
 
@@ -32,7 +33,7 @@ class Writer:
         if to is not None and to not in OUTPUT_FORMATS:
             raise unknown_name("output format", to, OUTPUT_FORMATS)
         self._to, self._column = to, column
-        self._count = 0
+        self.count = 0  # of the sentences so far
         self._last_text = ""
         self._last_shape: tuple[str, object] | None = None
 
@@ -53,15 +54,28 @@ class Writer:
         format = self._to or ("tsv" if record.format in _NO_PLACE_FOR_TAGS else record.format)
         if self._to == "jsonl" == record.format:  # whatever the input calls them, these two are promised
             fields = {"tokens": record.sentence.words, "tags": tags, **(fields or {})}
-        extras = Extras(confidences, cells, fields)
+        extras = _NO_EXTRAS if confidences is cells is fields is None else Extras(confidences, cells, fields)
         in_place = record.can_rewrite and format == record.format
         lead = self._start_file(record, format, in_place) if record.opens_file else ""
-        self._count += 1
+        self.count += 1
         text = record.rewrite(tags, extras) if in_place else self._write(format, record.sentence, tags, extras)
-        if self._count == 1 and text.startswith("\ufeff"):
+        if self.count == 1 and text.startswith("\ufeff"):
             raise cannot_hold(format, "a first word that starts with a byte-order mark", record.sentence)
         self._last_text = text
         return lead + text
+
+    def render_aside(self, text: str, format: str, opens_file: bool) -> str:
+        """Text with no sentence beside it, such as a file of comments. Only its own format has a place for it."""
+        if self._to not in (None, format):
+            return ""
+        lead = self._gap(format) if opens_file else ""
+        self._last_text = text
+        return lead + text
+
+    def pass_over(self, texts: Sequence[str], sentences: int) -> None:
+        """Take account of a stretch of the output that another writer rendered."""
+        self.count += sentences
+        self._last_text = next(filter(None, reversed(texts)), self._last_text)
 
     def _start_file(self, record: Record, format: str, in_place: bool) -> str:
         """What must come between two inputs, so that their sentences stay apart."""
@@ -70,7 +84,10 @@ class Writer:
             where = record.sentence.source.name if record.sentence.source else "the input"
             raise SeqbpError(f"{where} is laid out unlike the input before it; tag them separately, or use --to jsonl")
         self._last_shape = shape
-        if not (in_place and self._count):
+        return self._gap(format) if in_place else ""
+
+    def _gap(self, format: str) -> str:
+        if not self._last_text:
             return ""
         ending = "\r\n" if "\r\n" in self._last_text else "\n"
         wanted = 2 if format in _ENDED_BY_A_BLANK_LINE else 1
@@ -88,8 +105,8 @@ class Writer:
         if format in SEPARATORS:
             return write_inline(format, sentence, tags, extras)
         if format == "csv":
-            return write_csv(sentence, tags, extras, self._count)
-        return write_tsv(sentence, tags, extras, is_first=self._count == 1)
+            return write_csv(sentence, tags, extras, self.count)
+        return write_tsv(sentence, tags, extras, is_first=self.count == 1)
 
 
 def write_corpus(corpus: Any, path: FilePath, format: str | None = None) -> None:

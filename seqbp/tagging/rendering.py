@@ -1,11 +1,12 @@
 """Tagging the records of a file, and turning each into its output text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from seqbp.corpus.parts import Part
 from seqbp.corpus.records import Record
 from seqbp.corpus.writing import Writer
 from seqbp.models.batch import Batch
@@ -33,14 +34,30 @@ class Request:
     sets: float | None = None  # the threshold of the tag sets
 
 
-def render(tagger: Tagger, records: Iterable[Record], request: Request) -> Iterator[str]:
-    """The output for a stream of records, a batch at a time."""
-    writer = Writer(request.to, request.column or tagger.column)
-    for chunk in chunks(records):
-        sentences = [record.sentence for record in chunk.sentences]
-        allowed = [sentence.tags for sentence in sentences] if request.keep_tags else None
-        posterior = BatchPosterior(tagger, Batch(sentences, chunk.first), allowed)
-        yield "".join(_render_batch(writer, chunk.sentences, posterior, request))
+class Renderer:
+    """Makes one output from the parts of its inputs, which it is given in order."""
+
+    def __init__(self, tagger: Tagger, request: Request) -> None:
+        self.tagger, self.request = tagger, request
+        self.writer = Writer(request.to, request.column or tagger.column)
+        self.is_opening = False  # whether the current file's first sentence is still to come
+
+    def render(self, part: Part) -> Iterator[str]:
+        """The output for a part, a sentence at a time."""
+        self.is_opening |= part.opens_file
+        for chunk in chunks(part.read()):
+            first = chunk.sentences[0]
+            if isinstance(first, str):
+                yield self.writer.render_aside(first, part.format, part.opens_file)
+            else:
+                first.opens_file, self.is_opening = self.is_opening, False
+                yield from self._render_records(chunk.sentences)
+
+    def _render_records(self, records: list[Record]) -> Iterator[str]:
+        sentences = [record.sentence for record in records]
+        allowed = [sentence.tags for sentence in sentences] if self.request.keep_tags else None
+        posterior = BatchPosterior(self.tagger, Batch(sentences, self.writer.count + 1), allowed)
+        return _render_batch(self.writer, records, posterior, self.request)
 
 
 def _render_batch(writer: Writer, records: list[Record], posterior: BatchPosterior, request: Request) -> Iterator[str]:

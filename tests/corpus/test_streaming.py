@@ -88,6 +88,7 @@ def test_memory_does_not_grow_with_the_file(format, unit, save, small_chunks):
         finally:
             tracemalloc.stop()
 
+    peak(1000)  # imports, and fills the interpreter's own free lists
     assert peak(6000) < 1.2 * peak(1500)
 
 

@@ -1,0 +1,44 @@
+"""An input in parts that are tagged one after another, or by several processes at once."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from seqbp.corpus.records import Item, Piece, Record, attach_asides, parse_pieces
+
+_PIECES = 4  # in a part: enough to outweigh the cost of sending it to a process
+_TOKENS = 7200  # in a part that has been parsed already
+
+
+class Part(NamedTuple):
+    """Whole sentences of one file. A portable part is pieces of text, which are cheap to send to a process."""
+
+    format: str
+    items: list[Any]
+    opens_file: bool
+    is_portable: bool = False
+
+    def read(self) -> Iterable[Record | str]:
+        """The records; or, if there are none, the text."""
+        return attach_asides(parse_pieces(self.items)) if self.is_portable else self.items
+
+
+def divide(format: str, items: Iterable[Item]) -> Iterator[Part]:
+    """The parts of one file."""
+    opens_file = True
+    for is_portable, run in groupby(items, lambda item: isinstance(item, Piece)):
+        for batch in _batches(run if is_portable else attach_asides(parse_pieces(run))):
+            yield Part(format, batch, opens_file, is_portable)
+            opens_file = False
+
+
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += _TOKENS // _PIECES if isinstance(item, Piece) else len(item) + 1
+        if size >= _TOKENS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
