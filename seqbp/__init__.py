@@ -10,19 +10,16 @@ from seqbp.errors import ImpossibleError, SeqbpError, TooLargeError
 
 if TYPE_CHECKING:
     from seqbp.corpus import Corpus, Sentence, read_corpus, write_corpus
+    from seqbp.corpus.spans import read_spans
     from seqbp.corpus.tokenize import tokenize
     from seqbp.evaluation.audit import audit, most_uncertain
+    from seqbp.evaluation.bootstrap import confidence_intervals
     from seqbp.evaluation.cross_validation import cross_validate
     from seqbp.evaluation.metrics import evaluate
     from seqbp.evaluation.promises import confidence_threshold, tag_sets
-    from seqbp.graphs import (
-        BayesianNetwork,
-        FactorGraph,
-        read_evidence,
-        read_graph,
-        write_evidence,
-        write_graph,
-    )
+    from seqbp.evaluation.report import write_report
+    from seqbp.evaluation.significance import compare
+    from seqbp.graphs import BayesianNetwork, FactorGraph, read_evidence, read_graph, write_evidence, write_graph
     from seqbp.inference import Posterior, chain, tree
     from seqbp.integrations.pos_tag import pos_tag, pos_tag_sents
     from seqbp.tagging.baum_welch import baum_welch
@@ -37,19 +34,16 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "corpus": ("Corpus", "Sentence", "read_corpus", "write_corpus"),
+    "corpus.spans": ("read_spans",),
     "corpus.tokenize": ("tokenize",),
     "evaluation.audit": ("audit", "most_uncertain"),
+    "evaluation.bootstrap": ("confidence_intervals",),
     "evaluation.cross_validation": ("cross_validate",),
     "evaluation.metrics": ("evaluate",),
     "evaluation.promises": ("confidence_threshold", "tag_sets"),
-    "graphs": (
-        "BayesianNetwork",
-        "FactorGraph",
-        "read_evidence",
-        "read_graph",
-        "write_evidence",
-        "write_graph",
-    ),
+    "evaluation.report": ("write_report",),
+    "evaluation.significance": ("compare",),
+    "graphs": ("BayesianNetwork", "FactorGraph", "read_evidence", "read_graph", "write_evidence", "write_graph"),
     "inference": ("Posterior", "chain", "tree"),
     "integrations.pos_tag": ("pos_tag", "pos_tag_sents"),
     "tagging.baum_welch": ("baum_welch",),

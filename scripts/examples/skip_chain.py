@@ -12,7 +12,6 @@ from collections.abc import Iterator
 import numpy as np
 
 import seqbp
-from seqbp.corpus.spans import read_spans
 
 STRENGTHS = (0.0, 0.5, 1.0, 2.0, 3.0, 4.0, 6.0)  # in nats; 0 is the plain chain
 
@@ -41,8 +40,8 @@ def tag_document(tagger: seqbp.Tagger, document: seqbp.Corpus, strength: float) 
 def span_f1(tagger: seqbp.Tagger, corpus: seqbp.Corpus, strength: float, size: int) -> float:
     documents = [corpus[start : start + size] for start in range(0, len(corpus), size)]
     tagged = [tags for each in documents for tags in tag_document(tagger, each, strength)]
-    found = {(number, span) for number, tags in enumerate(tagged) for span in read_spans(tags)}
-    gold = {(number, span) for number, sentence in enumerate(corpus) for span in read_spans(sentence.tags or ())}
+    found = {(number, span) for number, tags in enumerate(tagged) for span in seqbp.read_spans(tags)}
+    gold = {(number, span) for number, sentence in enumerate(corpus) for span in seqbp.read_spans(sentence.tags or ())}
     return 2 * len(found & gold) / max(len(found) + len(gold), 1)
 
 

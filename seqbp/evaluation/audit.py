@@ -45,11 +45,15 @@ def audit(
 
 
 def suspects(predictions: Predictions, limit: int | None = None) -> list[Suspect]:
-    """Disputed tokens, by the odds of the suggested tag against the corpus's."""
+    """Disputed tokens, by the odds of the suggested tag against the corpus's.
+
+    Tags that no model had learnt come last: the odds say nothing about them.
+    """
     answers, tags = predictions.answers, predictions.tags
     disputed = np.flatnonzero((answers.gold != UNTAGGED) & (answers.gold != answers.likeliest))
     confidence = answers.confidence[disputed]
-    ranked = disputed[np.lexsort((-confidence, answers.gold_probability[disputed] / confidence))][:limit]
+    unlearnt = ~np.isin(answers.gold[disputed], answers.gold[answers.gold_probability > 0])
+    ranked = disputed[np.lexsort((-confidence, answers.gold_probability[disputed] / confidence, unlearnt))][:limit]
     found = []
     for token, index in zip(ranked.tolist(), predictions.sentence_of[ranked].tolist()):
         sentence, position = predictions.corpus[index], token - int(predictions.bounds[index])

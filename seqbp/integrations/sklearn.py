@@ -20,7 +20,6 @@ with needs_extra("sklearn"):
     from sklearn.base import BaseEstimator
     from sklearn.exceptions import NotFittedError
 
-EPOCHS = 30  # training's pace suits the many built-in features, and users' fewer ones need longer
 _PLACEHOLDER = "_"  # a sentence needs words, though the model reads only the features
 _ALWAYS_TRUE = ("all_possible_states", "all_possible_transitions")  # options of sklearn-crfsuite
 
@@ -39,7 +38,7 @@ class CRF(BaseEstimator):
     def __init__(
         self,
         *,
-        epochs: int | None = EPOCHS,
+        epochs: int | None = None,
         spans: str = "auto",
         random_state: Any = 0,
         verbose: bool = False,

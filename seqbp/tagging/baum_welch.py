@@ -43,8 +43,8 @@ def baum_welch(
     base        an HMM to continue from: a trained one, whose counts stay as a prior, or one from tables
     dictionary  {word: its possible tags}; alone, it also gives the tag set of a new order-1 HMM
     states      alone, the number of nameless tags of a new order-1 HMM
-    weight      what a raw token counts for beside a tagged one. By default all the raw text counts for
-                a hundredth of the tagged text: enough to settle new words, where plain EM often does harm
+    weight      what a raw token counts for beside a tagged one. The default is tiny: the text settles
+                the tags of its frequent new words and leaves the rest alone, as plain EM often does harm
     """
     if (states is None) == (base is None and dictionary is None):
         raise SeqbpError("give baum_welch either a number of states, or a base tagger, a dictionary or both")

@@ -117,11 +117,15 @@ def never_falls(tagger):
 def test_raw_text_after_supervised_training(sample, sample_taggers, kind, weight):
     grown = seqbp.baum_welch(sample[160:], sample_taggers[kind], iterations=12, weight=weight)
     assert never_falls(grown) and seqbp.from_bytes(grown.to_bytes()) == grown
-    assert (
-        seqbp.evaluate(grown, sample[160:]).accuracy
-        > seqbp.evaluate(sample_taggers[kind], sample[160:]).accuracy - 0.03
-    )
     assert seqbp.train(sample[160:], base=grown).model.soft.emissions.sum() == grown.model.soft.emissions.sum() > 0
+
+
+@pytest.mark.parametrize("labelled", [100, 3000])
+def test_raw_text_does_no_harm_by_default(ewt, labelled):
+    base = seqbp.train(ewt["train"][::4][:: 3000 // labelled][:labelled], "hmm")
+    before = seqbp.evaluate(base, ewt["dev"]).accuracy
+    for raw in ewt["train"][1::4], ewt["dev"]:
+        assert seqbp.evaluate(seqbp.baum_welch(raw, base), ewt["dev"]).accuracy > before - 0.001
 
 
 def test_with_only_a_dictionary(sample):

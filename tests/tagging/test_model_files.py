@@ -11,6 +11,9 @@ import pytest
 
 import seqbp
 from seqbp.tagging import archive
+from tests.samples import ROOT
+
+FORMAT_1 = ROOT / "tests/tagging/format_1"  # saved by the first version, and never to be saved again
 
 
 def repacked(tagger, change):
@@ -112,3 +115,16 @@ def test_a_mutated_model_works_or_is_refused(tagger, sample):
             assert np.allclose(model.marginals(sample[170]).sum(axis=1), 1)
             opened += len(model.tag(sample[170])) > 0
     assert 5 < opened < 100
+
+
+@pytest.mark.parametrize("path", sorted(FORMAT_1.glob("*.seqbp")), ids=lambda path: path.stem)
+def test_a_model_of_format_1_still_gives_its_answers(path):
+    sentence = seqbp.Sentence(
+        ["The", "Zürich", "trains", "don’t", "re-stop", "2x", "."],
+        heads=[3, 3, 5, 5, 0, 5, 5],
+        relations=["det", "compound", "nsubj", "aux", "root", "obl:new", "punct"],
+        columns={"hint": list("abcabca")},
+        features=[{"size": 2.0, "kind": "x"}] * 7,
+    )
+    expected = json.loads((FORMAT_1 / "answers.json").read_text())[path.stem]
+    np.testing.assert_allclose(seqbp.load(path).marginals(sentence).max(axis=1), expected, atol=1e-5)

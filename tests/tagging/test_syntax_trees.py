@@ -19,7 +19,7 @@ def test_marginals_and_best_labels_come_back_as_trees():
     assert np.array([list(each.label().values()) for each in p.marginals().subtrees()]) == approx(
         np.array(truth.marginals())
     )
-    assert truth.score([each.label() == "good" and 1 or 0 for each in p.best().subtrees()]) == approx(
+    assert truth.score([(each.label() == "good" and 1) or 0 for each in p.best().subtrees()]) == approx(
         truth.scores.max()
     )
     assert p.log_partition() == approx(truth.log_z)

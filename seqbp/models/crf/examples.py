@@ -87,9 +87,7 @@ def make_training_set(
         )
         parts.append((tokens, table.number(keys.ravel()).reshape(keys.shape)))
 
-    kept, counts = _choose_features(
-        table.count, [numbers for _, numbers in parts], own.values, len(data.labels.tags), len(old_keys)
-    )
+    kept, counts = _choose_features(table.count, [numbers for _, numbers in parts], own.values, data, len(old_keys))
     renumbered = np.full(table.count, -1, np.int32)
     renumbered[kept] = np.arange(len(kept))
     units = np.ones(table.count, np.float32)
@@ -104,11 +102,11 @@ def make_training_set(
     return TrainingSet(examples, np.argsort(order), table.keys()[kept], counts, units[kept])
 
 
-def _choose_features(count: int, parts: list[Array], own: Array, tags: int, old: int) -> tuple[Array, Array]:
+def _choose_features(count: int, parts: list[Array], own: Array, data: TrainingData, old: int) -> tuple[Array, Array]:
     """The features to learn and their counts: the old ones, then the commonest others, as far as memory allows.
 
-    A built-in feature that only one fold has is left out. It would explain that fold's unknown words
-    by their identity, which is no help with the next unknown word.
+    Built-in features that only one fold has are left out: they are a third of the model, and do nothing
+    for tags of single words. Spans do gain from remembering each name and phrase.
     """
     spread, folds = np.zeros(count, np.int64), np.zeros(count, np.int8)
     for numbers in parts:
@@ -116,8 +114,8 @@ def _choose_features(count: int, parts: list[Array], own: Array, tags: int, old:
         spread += seen
         folds += seen > 0
     own_counts = np.bincount(own, minlength=count)
-    new = old + np.flatnonzero(((folds >= min(LEAST_FOLDS, len(parts))) | (own_counts > 0))[old:])
-    room = max(MAX_WEIGHTS // padded_width(tags) - old, 0)
+    new = old + np.flatnonzero(((folds >= min(1 if data.scheme else LEAST_FOLDS, len(parts))) | (own_counts > 0))[old:])
+    room = max(MAX_WEIGHTS // padded_width(len(data.labels.tags)) - old, 0)
     rarity = ~np.minimum((spread + own_counts)[new], 2**16 - 1).astype(np.uint16)  # 16 bits get a radix sort
     kept = np.concatenate([np.arange(old), new[np.argsort(rarity, kind="stable")[:room]]])
     return kept, (spread + own_counts)[kept]

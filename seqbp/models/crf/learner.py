@@ -20,7 +20,8 @@ from seqbp.models.model import TrainingData
 from seqbp.models.optimiser import SETTLED, Descent, Optimiser
 from seqbp.models.structure import Layout
 
-DESCENT = Descent(rate=0.08, dropout=0.3, forgetting=0.15, damping=0.01, ignore=0.003)
+DESCENT = Descent(rate=0.085, dropout=0.28, forgetting=0.18, damping=0.01, ignore=0.003)
+USUAL_FEATURES, FEW_FEATURES = 60, 15  # for each token
 EDGE_RATE = 0.1
 MARGIN = 1.0  # nats by which training handicaps the right tags; calibration undoes the boldness that follows
 BATCH = 256  # tokens
@@ -40,11 +41,18 @@ def gradient(posterior: Posterior, layout: Layout, numbers: Array, masks: Array)
     return nodes - given_nodes, edges - given_edges
 
 
+def choose_descent(training: TrainingSet) -> Descent:
+    """With fewer features to a token, each must move further, and fewer can be spared."""
+    features = max(len(training.examples.features.values) / len(training.rows), 1.0)
+    speed, spare = min(max(USUAL_FEATURES / features, 1.0), 5.0), min(features / FEW_FEATURES, 1.0)
+    return DESCENT._replace(rate=DESCENT.rate * speed, dropout=DESCENT.dropout * spare)
+
+
 class Learner:
     def __init__(self, data: TrainingData, training: TrainingSet, rng: np.random.Generator) -> None:
         self.data, self.rows, self.rng = data, training.rows, rng
         tags = len(data.labels.tags)
-        self.nodes = Optimiser(training.examples, len(training.keys), tags, DESCENT)
+        self.nodes = Optimiser(training.examples, len(training.keys), tags, choose_descent(training))
         self.tables = np.zeros((len(data.structure.type_names), tags, tags))
         self._squares = np.full_like(self.tables, DESCENT.damping)
         self._steps = allowed_steps(data.scheme, data.labels.tags) if data.scheme else None

@@ -21,8 +21,9 @@ from seqbp.models.hmm.model import Hmm, SoftCounts
 from seqbp.models.hmm.tables import TableHmm, log_of
 from seqbp.models.lexicon import Lexicon, number_words
 
-RAW_SHARE = 0.01  # what all the raw text counts for by default, beside all the tagged text
-FIRMNESS = 5.0  # how much more a new word's guess counts against its raw occurrences than against tagged ones
+RAW_SHARE = 1e-4  # what all the raw text counts for by default, beside all the tagged text
+FIRMNESS = 8.0  # how much more a new word's guess counts against its raw occurrences than against tagged ones
+RARE_FIRMNESS = 1000.0  # more again for a rare one, which would only have its own context confirmed
 _NEGLIGIBLE = 1e-3  # a soft count below this share of the word's smoothed count for that tag is not kept
 
 
@@ -65,7 +66,8 @@ def reestimate(
     # A word that only this text has is weighted as the text is, or its guess would swell the open classes.
     is_new = hmm.guesser.lexicon.totals() == 0
     is_new[hmm.soft.cells // len(hmm.tags)] = False
-    scales = np.where(is_new, min(1.0, weight * FIRMNESS), hmm.soft.scales)
+    occurrences = np.bincount(text.words, minlength=len(is_new)).clip(1)
+    scales = np.where(is_new, np.minimum(1.0, weight * (FIRMNESS + RARE_FIRMNESS / occurrences**2)), hmm.soft.scales)
     observed *= scales[:, None]
     prior, prior_bigrams = observed.copy(), observed_bigrams + hmm.soft.bigrams
     prior.ravel()[hmm.soft.cells] += hmm.soft.emissions

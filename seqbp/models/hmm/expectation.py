@@ -43,6 +43,7 @@ class Text:
             known = None if np.all(numbers == len(labels.tags)) else Labels(labels.tags, numbers, labels.masks)
             chunks.append(Chunk(part, own, *np.unique(words[tokens], return_inverse=True), known))
         self.tokens, self._workers = int(ends[-1]), workers
+        self.words = words[layout.take(sentences)[0]]
         self._words, self._chunks = [chunk.words for chunk in chunks], place(chunks, workers)
 
     def expect(self, emissions: Array, transitions: Transitions) -> Counts:

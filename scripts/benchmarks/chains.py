@@ -1,0 +1,72 @@
+"""`seqbp.chain` and `seqbp.tree` on random scores, building the posterior included."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from operator import methodcaller
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+import seqbp
+from benchmarks.timing import Row, compare, fastest
+
+# (states, sequences of 5 to 35 steps)
+SIZES = (2, 2000), (17, 1), (17, 2000), (17, 20_000), (49, 2000), (450, 50)
+OTHER_QUERIES = {
+    "ln Z": methodcaller("log_partition"),
+    "summed edge marginals": methodcaller("edge_marginals", summed=True),
+    "entropy": methodcaller("entropy"),
+    "10 best": methodcaller("top_k", 10),
+    "10 samples": methodcaller("sample", 10),
+}
+
+
+class Problem:
+    def __init__(self, states: int, sequences: int) -> None:
+        rng = np.random.default_rng(0)
+        self.lengths = rng.integers(5, 36, sequences)
+        self.scores = rng.normal(size=(self.lengths.sum(), states))
+        self.start, self.transitions = rng.dirichlet(np.ones(states)), rng.dirichlet(np.ones(states), states)
+        firsts = np.repeat(np.cumsum(self.lengths) - self.lengths, self.lengths)
+        self.steps = np.arange(len(firsts)) - firsts
+        self.parents = np.where(self.steps, firsts + rng.integers(np.maximum(self.steps, 1)), -1)
+        self.name = f"K = {states}, {sequences:,} sequence{'s' * (sequences > 1)}"
+
+    def chain(self, query: Callable[[Any], Any]) -> Any:
+        return query(seqbp.chain(self.scores, np.log(self.transitions), np.log(self.start), lengths=self.lengths))
+
+    def tree(self, query: Callable[[Any], Any]) -> Any:
+        return query(seqbp.tree(self.scores, self.parents, np.log(self.transitions)))
+
+    def dynamax(self, query: str) -> Callable[[], Any]:
+        """In float64, compiled, over sequences that are padded and on the device beforehand."""
+        import jax
+        from dynamax.hidden_markov_model import inference
+
+        jax.config.update("jax_enable_x64", True)
+        padded = np.zeros((len(self.lengths), self.lengths.max(), len(self.start)))
+        padded[np.repeat(np.arange(len(padded)), self.lengths), self.steps] = self.scores
+        tables, scores = (jax.numpy.array(self.start), jax.numpy.array(self.transitions)), jax.numpy.array(padded)
+        smooth = partial(inference.hmm_smoother, *tables, compute_trans_probs=False)
+        one = partial(inference.hmm_posterior_mode, *tables) if query == "best" else lambda x: smooth(x).smoothed_probs
+        batch = jax.jit(jax.vmap(one))
+        batch(scores).block_until_ready()
+        return lambda: batch(scores).block_until_ready()
+
+
+def rows(data: Path, baselines: ModuleType) -> Iterator[Row]:
+    for states, sequences in SIZES:
+        problem = Problem(states, sequences)
+        peer, tokens = baselines.hmmlearn_chain(problem.start, problem.transitions), len(problem.scores)
+        for query, theirs in ("marginals", peer.score_samples), ("best", peer.decode):
+            hmmlearn, ask = partial(theirs, problem.scores, problem.lengths), methodcaller(query)
+            row = compare(f"{query}, {problem.name}", partial(problem.chain, ask), tokens, hmmlearn=hmmlearn)
+            yield row
+            yield Row("the same", row.seconds, "dynamax", fastest(problem.dynamax(query)))
+            if sequences == 2000 and states > 2:
+                yield compare("the same over random trees", partial(problem.tree, ask), tokens)
+    problem = Problem(17, 2000)
+    for label, ask in OTHER_QUERIES.items():
+        yield compare(f"{label}, {problem.name}", partial(problem.chain, ask), len(problem.scores))

@@ -1,0 +1,68 @@
+"""Every example in the README and the manual runs, and prints what it shows."""
+
+import doctest
+import re
+import shlex
+import shutil
+
+import pytest
+
+import seqbp
+from seqbp.cli import cli, main
+from tests.samples import ROOT, SAMPLE, entity_corpus
+
+# The adapters' page needs their libraries, so it runs with their tests.
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/integrations.md"})]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "corpora", tmp_path / "corpora")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@every_page
+def test_python_examples(page, folder):
+    assert "```python" not in page.read_text("utf-8"), "an example must be a ```pycon doctest"
+    result = doctest.testfile(
+        str(page), module_relative=False, optionflags=doctest.NORMALIZE_WHITESPACE, encoding="utf-8"
+    )
+    assert not result.failed
+
+
+def commands(page):
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    return [line for block in blocks for line in block.splitlines() if line.startswith("seqbp ")]
+
+
+@pytest.mark.parametrize("command", [command for page in PAGES for command in commands(page)])
+def test_commands(command, folder, sample_taggers, request):
+    if "nltk:" in command:
+        request.getfixturevalue("data")
+    for name in "train", "dev", "test", "corpus", "in":
+        shutil.copy(SAMPLE, f"{name}.conllu")
+    for name in "in", "raw":
+        (folder / f"{name}.txt").write_text("Ann Lee saw York. It was late.")
+    for name, kind in ("my", "crf"), ("old", "hmm1"), ("new", "hmm2"):
+        sample_taggers[kind].save(f"{name}.seqbp")
+    seqbp.train(entity_corpus(count=20), "hmm").save("ner.seqbp")
+    assert main(shlex.split(command, comments=True)[1:]) == 0
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+
+
+def test_the_reference_names_everything():
+    text = (ROOT / "docs/reference.md").read_text("utf-8")
+    options = {option for command in cli.commands.values() for each in command.params for option in each.opts}
+    names = [*seqbp.__all__, *cli.commands, *(option for option in options if option.startswith("--"))]
+    assert [name for name in names if not re.search(rf"(?<![\w-]){name}(?![\w-])", text)] == []
