@@ -131,6 +131,10 @@ def _sentence(
         and len(cells) == len(words)
         and (kinds := set(map(type, cells))) <= {str, int, type(None)}
     }
+    numbers = values.get(keys.head or "")
+    if keys.head and keys.head not in columns and isinstance(numbers, list) and len(numbers) == len(words):
+        # pandas writes 3 as 3.0. Anything else that is not a head is refused below.
+        columns[keys.head] = ["_" if cell is None else str(cell).removesuffix(".0") for cell in numbers]
     heads = parse_heads(columns[keys.head], source) if keys.head in columns else None
     return Sentence(words, tags, heads, columns.get(keys.relation or ""), columns, source=source)
 

@@ -178,3 +178,10 @@ def test_standard_input_is_read_and_left_open(monkeypatch):
 def test_importing_loads_nothing_heavy():
     code = "import sys, seqbp.corpus; print({'nltk', 'numpy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_json_heads_may_be_written_with_a_point(save):
+    line = '{"tokens": ["a", "b"], "tags": ["X", "Y"], "heads": [2.0, 0.0]}'
+    assert read_corpus(save("a.jsonl", line))[0].heads == [2, 0]
+    with pytest.raises(SeqbpError, match="line 1: the head 'nan'"):
+        read_corpus(save("a.jsonl", line.replace("2.0", "NaN")))

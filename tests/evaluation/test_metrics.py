@@ -43,7 +43,7 @@ def test_spans_are_counted_as_conlleval_counts_them():
 
 
 def test_the_wrong_column_and_an_empty_corpus_are_refused(sample_taggers):
-    with pytest.raises(seqbp.SeqbpError, match="are not the tagger's .* --column"):
+    with pytest.raises(seqbp.SeqbpError, match=r"are not the tagger's .* --column"):
         seqbp.evaluate(sample_taggers["hmm1"], seqbp.read_corpus(SAMPLE, "deprel"))
     with pytest.raises(seqbp.SeqbpError, match="empty"):
         seqbp.evaluate(sample_taggers["hmm1"], [])
@@ -85,5 +85,5 @@ def test_thresholds_by_hand(coin):
     assert seqbp.confidence_threshold(coin, corpus, 0.9) == approx((0.9, 15 / 16, 16 / 19))
     with pytest.raises(seqbp.SeqbpError, match="cannot be promised from 19"):
         seqbp.tag_sets(coin, corpus, 0.99)
-    with pytest.raises(seqbp.SeqbpError, match="the best is 0.9375"):
+    with pytest.raises(seqbp.SeqbpError, match=r"the best is 0\.9375"):
         seqbp.confidence_threshold(coin, corpus, 0.99)
