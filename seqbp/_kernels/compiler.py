@@ -1,13 +1,15 @@
-"""Numba's compiler, with one change: LLVM may not unroll a loop whose length it does not know.
+"""The two places where seqbp changes how Numba compiles. Nothing else uses Numba's internals.
 
-Most loops here run two to seven times, over a row's lanes. Unrolled sixteen times, they spend longer
-deciding what is left over than working, and they take much longer to compile.
+- LLVM may not unroll a loop whose length it does not know. Most loops here run two to seven times, over
+  a row's lanes; unrolled sixteen times, they spend longer deciding what is left over than working.
+- Loading cached code skips the imports and tables that only compiling needs.
 """
 
 from typing import Any
 
 from llvmlite import ir
-from numba.core import compiler, compiler_machinery, lowering, typed_passes
+from numba.core import compiler, compiler_lock, compiler_machinery, lowering, typed_passes
+from numba.core.runtime import rtsys
 
 
 class _Lower(lowering.Lower):
@@ -36,3 +38,13 @@ class Compiler(compiler.CompilerBase):
         ]
         pipeline.finalize()
         return [pipeline]
+
+
+def load_cached(kernel: Any, signature: tuple[Any, ...]) -> bool:
+    """Give a dispatcher its code from the disk cache, if that has it."""
+    with compiler_lock.global_compiler_lock:
+        rtsys.initialize(kernel.targetctx)
+        compiled = kernel._cache._load_overload(signature, kernel.targetctx)
+        if compiled is not None:
+            kernel.add_overload(compiled)
+    return compiled is not None

@@ -11,10 +11,9 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
 from numba.extending import overload_method
 
-from seqbp._kernels.compiler import Compiler
+from seqbp._kernels.compiler import Compiler, load_cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -98,12 +97,14 @@ def _specialise(function: Any, allocates: bool, args: tuple[Any, ...]) -> Any:
     named = FunctionType(function.__code__, function.__globals__)
     named.__qualname__ = "_".join([function.__name__, *kinds, _source_digest()])
     options = {**_COMMON, "nogil": True, "_nrt": allocates}
+    signature = tuple(map(numba.typeof, args))
     try:
         kernel = numba.njit(**options, cache=True)(named)
-    except RuntimeError:  # no folder is writable, so this process compiles for itself
-        kernel = numba.njit(**options)(named)
-    signature = tuple(map(numba.typeof, args))
-    with event.install_listener("numba:compile", _Announcer()):
+        is_cached = load_cached(kernel, signature)
+    except (RuntimeError, OSError):  # no folder can be used, so this process compiles for itself
+        kernel, is_cached = numba.njit(**options)(named), False
+    if not is_cached:
+        _announce()
         kernel.compile(signature)
     kernel.disable_compile()
     return kernel if _CHECK_TYPES else kernel.get_overload(signature)
@@ -116,15 +117,7 @@ def _source_digest() -> str:
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:10]
 
 
-class _Announcer(event.Listener):
-    """Explains the wait, once in a process. Numba sends no event when it finds cached code."""
-
-    announced = False
-
-    def on_start(self, _: Any) -> None:
-        if not _Announcer.announced:
-            _Announcer.announced = True
-            logging.getLogger("seqbp").warning("seqbp: compiling for this machine (first use only)")
-
-    def on_end(self, _: Any) -> None:
-        pass
+@functools.cache
+def _announce() -> None:
+    """Explain the wait, once in a process."""
+    logging.getLogger("seqbp").warning("seqbp: compiling for this machine (first use only)")

@@ -77,7 +77,7 @@ def corpus_for(tagger: Tagger, corpus: Any) -> Corpus:
         foreign = ", ".join(sorted(own.difference(tagger.tags))[:4])
         raise SeqbpError(
             f"most of the corpus's tags ({foreign}, ...) are not the tagger's ({', '.join(tagger.tags[:4])}, ...); "
-            "choose the column that it was trained on with --column (column=)"
+            "read it with the --column (column=) or --tagset (tagset=) that the tagger was trained with"
         )
     return corpus
 

@@ -18,6 +18,7 @@ from seqbp.inference.checks import as_count, as_indices, check_size, random_gene
 from seqbp.inference.forest import tree_of_nodes
 from seqbp.inference.transitions import ONE_TYPE, Transitions
 
+_FAR = 1e4  # nats
 _TALLY_BUDGET = 2**20  # numbers of per-tree counts held at once
 
 
@@ -92,8 +93,9 @@ class Posterior:
         check_size(k * (nodes + len(bounds) + 5 * longest), f"the {k} best", "ask for fewer")
         best, regrets = engine.unsolved(self.forest), np.full((len(bounds) - 1, k), np.inf)
         states = np.zeros((k, nodes), np.int64)
-        ranking_pass(MAX_SUM, self._edges(MAX_SUM), self.forest, best, states, regrets)
-        probabilities = np.exp(np.minimum((self._possible(best) - self._sweep())[:, None] - regrets, 0.0))
+        centred, log_z = self._centred()
+        ranking_pass(MAX_SUM, centred._edges(MAX_SUM), self.forest, best, states, regrets)
+        probabilities = np.exp(np.minimum((best - log_z)[:, None] - regrets, 0.0))
         found = np.count_nonzero(regrets < np.inf, axis=1).tolist()
         return states, [row[:count] for row, count in zip(probabilities.tolist(), found)]
 
@@ -117,8 +119,8 @@ class Posterior:
 
     def log_share(self, allowed: Array) -> Array:
         """ln P(every node is in a state that the (N, K) mask allows) = ln Z(allowed) - ln Z."""
-        log_z = self.log_partition()
-        return np.minimum(self.masked(allowed)._sweep() - log_z, 0.0)
+        centred, log_z = self._centred()
+        return np.minimum(centred.masked(allowed)._sweep() - log_z, 0.0)
 
     def stretch_probabilities(self, firsts: Array, masks: Array, choices: Ragged) -> Array:
         """On chains: for each stretch s, P(node firsts[s] + j is in masks[choices[s][j]], for every j).
@@ -149,6 +151,10 @@ class Posterior:
 
     def entropy(self) -> Array:
         """The entropy of each sequence in nats: ln Z less the expected score."""
+        centred, log_z = self._centred()
+        return np.maximum(log_z - centred._expected_scores(), 0.0)
+
+    def _expected_scores(self) -> Array:
         edge_scores, root_scores = map(_finite, self.transitions.linear_scores())
         nodes, _, bounds = self.forest
         trees, filled = tree_of_nodes(self.forest), np.flatnonzero(np.diff(bounds))
@@ -159,17 +165,16 @@ class Posterior:
         group = max(min(_TALLY_BUDGET // edge_scores.size, len(bounds) - 1), 1)
         slots = ((trees % group) * 2 + is_last) * self.transitions.type_count + self.edge_types()
         starts, marginals = slots * self.transitions.tally_size, paged_empty(self.scores.shape)
-        entropy = self.log_partition()
-        for first in range(0, len(entropy), group):
+        expected = np.zeros(len(bounds) - 1)
+        for first in range(0, len(expected), group):
             part = self.forest._replace(bounds=bounds[first : first + group + 1])
             counts = np.zeros((len(part.bounds) - 1, edge_scores.size))
             engine.sum_product(marginal_pass, self._edges, part, marginals, Ragged(counts.ravel(), starts))
-            entropy[first : first + group] -= np.einsum("ts,s->t", counts, edge_scores.ravel())
+            expected[first : first + group] = np.einsum("ts,s->t", counts, edge_scores.ravel())
 
         roots = nodes[bounds[filled]]
-        entropy[filled] -= np.einsum("tk,tk->t", marginals[roots], root_scores[is_last[roots]])
-        entropy -= np.bincount(trees, np.einsum("nk,nk->n", marginals, _finite(self.scores)), len(entropy))
-        return np.maximum(entropy, 0.0)
+        expected[filled] += np.einsum("tk,tk->t", marginals[roots], root_scores[is_last[roots]])
+        return expected + np.bincount(trees, np.einsum("nk,nk->n", marginals, _finite(self.scores)), len(expected))
 
     def forward(self, *, maximise: bool = False, log: bool = False) -> Array:
         """On a chain, alpha[i, k]: the weight of all paths from the start to state k at i, its score included.
@@ -190,6 +195,16 @@ class Posterior:
 
     def edge_types(self) -> Array:
         return self.types if len(self.types) else np.zeros(len(self.scores), np.int64)
+
+    def _centred(self) -> tuple["Posterior", Array]:
+        """The same distribution and its ln Z, without offsets so large that differences of scores lose their digits."""
+        log_z = self.log_partition()
+        far = np.abs(log_z) > _FAR
+        if not far.any():
+            return self, log_z
+        offsets = np.where(far[tree_of_nodes(self.forest)], self.scores.max(axis=1), 0.0)
+        centred = replace(self, scores=self.scores - offsets[:, None])
+        return centred, centred.log_partition()
 
     def _edges(self, algebra: Algebra) -> Any:
         if 2 * len(self.scores) * self.transitions.width > 2**24:

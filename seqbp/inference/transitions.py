@@ -41,10 +41,10 @@ class Transitions(Protocol):
         """
 
     def forbidding(self, allowed: Array) -> "Transitions":
-        """A copy with only the steps of a (K + 1, K + 1) mask. Index K is a chain's start or end."""
+        """A copy with only the steps of a (K + 1, K + 1) mask, or of one for each type. K is a start or end."""
 
-    def possible_steps(self) -> Array:
-        """The mask, in that form, of the steps that have any probability."""
+    def support(self) -> "Tables":
+        """First-order scores of 0 for the steps that have any probability, and -inf for the others."""
 
 
 def boundary_scores(start: Array, end: Array) -> Array:
@@ -108,15 +108,14 @@ class Tables:
         return edges.reshape(2, -1, self.tally_size), np.array([self.start, self.start + self.end])
 
     def forbidding(self, allowed: Array) -> "Tables":
-        penalty = np.where(allowed, 0.0, -np.inf)
-        tables = Tables(self.tables + penalty[:-1, :-1], self.start + penalty[-1, :-1], self.end + penalty[:-1, -1])
+        penalty = np.where(allowed, 0.0, -np.inf).reshape(-1, self.states + 1, self.states + 1)
+        tables = Tables(
+            self.tables + penalty[:, :-1, :-1], self.start + penalty[0, -1, :-1], self.end + penalty[0, :-1, -1]
+        )
         return tables.for_tagging() if self._prunes else tables
 
-    def possible_steps(self) -> Array:
-        steps = np.ones((self.states + 1,) * 2, bool)
-        steps[:-1, :-1] = (self.tables > -np.inf).any(axis=0)
-        steps[-1, :-1], steps[:-1, -1] = self.start > -np.inf, self.end > -np.inf
-        return steps
+    def support(self) -> "Tables":
+        return Tables(*(np.where(scores > -np.inf, 0.0, -np.inf) for scores in (self.tables, self.start, self.end)))
 
 
 def _leads(tables: Array) -> Array:

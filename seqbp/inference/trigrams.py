@@ -165,5 +165,5 @@ class Trigrams:
         bigram = np.where(allowed, self.bigram, -np.inf)
         return replace(self, bigram=bigram, triples=self.triples[kept], extra=self.extra[kept])
 
-    def possible_steps(self) -> Array:
-        return self.bigram > -np.inf
+    def support(self) -> Tables:
+        return self.first_order.support()

@@ -9,7 +9,6 @@ from seqbp._kernels.words.learning import Examples, adagrad_step, drop_features,
 
 ALL_ONES = np.empty(0, np.float32)
 NONE_REMEMBERED = np.empty(0, np.int64)
-SETTLED = 1.0  # the squared gradient given to a weight that is already trained, so that it moves slowly
 
 
 class Descent(NamedTuple):
@@ -31,9 +30,11 @@ class Optimiser:
         self._sizes = np.diff(examples.features.starts)
         self._kept = examples
 
-    def resume(self, tags: Array, rows: Array) -> None:
-        """Start the first features' weights for some tags from `rows`."""
-        self.rows[: len(rows), tags], self._squares[: len(rows), tags] = rows, SETTLED
+    def resume(self, tags: Array, rows: Array, squares: Array) -> None:
+        """Start the first features from `rows`, which cover some tags. Another tag starts as a typical one."""
+        self.rows[: len(rows), : self.tags] = np.median(rows, axis=1, keepdims=True)
+        self.rows[: len(rows), tags] = rows
+        self._squares[: len(rows)] += squares[:, None]
 
     def scores(self, tokens: Array, seed: int | None = None) -> Array:
         """The tokens' scores: under a dropout drawn from `seed`, or without one their expectation."""

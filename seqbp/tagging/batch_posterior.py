@@ -62,7 +62,7 @@ class BatchPosterior:
             return marginals.argmax(axis=1)
         # The most right tags in expectation, among the sequences that are possible.
         possible = np.where(self.arrays.scores > -np.inf, marginals, -np.inf)
-        return Posterior(possible, self.arrays.forest, steps).best()
+        return Posterior(possible, self.arrays.forest, steps, self.arrays.types).best()
 
     def best(self, decode: str = "viterbi") -> list[list[str]]:
         return self.batch.split(self.tagger.names(self.states(decode)))
@@ -86,7 +86,9 @@ class BatchPosterior:
         """For each sentence, ln P(its tags, or any partial assignment)."""
         if len(assignments) != len(self.batch):
             raise SeqbpError(f"there are {len(self.batch)} sentences but {len(assignments)} assignments")
-        return self.ask(Posterior.log_share, position_mask(self.batch, assignments, self.tagger.tags)).tolist()
+        return self.ask(
+            Posterior.log_share, position_mask(self.batch, assignments, self.tagger.tags, is_query=True)
+        ).tolist()
 
     def spans(self, threshold: float = 0.5) -> list[list[LikelySpan]]:
         events, bounds = self.tagger.span_events, self.batch.bounds
@@ -101,6 +103,7 @@ class BatchPosterior:
 
     def likely_tags(self, threshold: float = 0.01) -> list[list[dict[str, float]]]:
         marginals, tags = self.token_marginals, self.tagger.tags
+        threshold = 0.0 if threshold == 0 else as_fraction(threshold, "threshold")
         tokens, states = np.nonzero((marginals >= threshold) | (marginals == marginals.max(axis=1, keepdims=True)))
         order = np.argsort(-marginals[tokens, states], kind="stable")
         tokens, states = tokens[order], states[order]

@@ -40,12 +40,13 @@ class Rules:
         return Rules(self.tags, tuple(entries.items()), tuple(dict.fromkeys([*self.forbidden, *pairs])))
 
     def _pair(self, pair: Any) -> tuple[str | None, str | None]:
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
+        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
             raise SeqbpError(f"forbidden is a list of (previous, next) pairs of tags, and {pair!r} is not one")
-        for tag in pair:
+        previous, following = (None if tag is None else str(tag) for tag in pair)
+        for tag in previous, following:
             if tag is not None and tag not in self.tags:
                 raise unknown_name("tag", tag, self.tags)
-        return pair[0], pair[1]
+        return previous, following
 
     @cached_property
     def steps(self) -> Array:
@@ -90,16 +91,22 @@ def read_lexicon(source: Any, column: str | None = None, encoding: str | None = 
 
 
 def tag_set(label: Any, tags: Sequence[str], where: str) -> frozenset[str]:
-    listed = list(label) if isinstance(label, Iterable) and not isinstance(label, str) else [label]
-    for tag in listed:
+    listed = _as_set(label)
+    for tag in sorted(listed):
         if tag not in tags:
             raise SeqbpError(f"{where}: {unknown_name('tag', tag, tags)}")
     if not listed:
         raise ImpossibleError(f"{where}: no tag is allowed")
-    return frozenset(listed)
+    return listed
 
 
-def position_mask(batch: Batch, allowed: Sequence[Allowed], tags: tuple[str, ...]) -> Array:
+def _as_set(label: Any) -> frozenset[str]:
+    """Tags are strings, so a number stands for its digits, as it does in training."""
+    return frozenset(map(str, label if isinstance(label, Iterable) and not isinstance(label, str) else [label]))
+
+
+def position_mask(batch: Batch, allowed: Sequence[Allowed], tags: tuple[str, ...], is_query: bool = False) -> Array:
+    """An empty set of tags is an error in a constraint, and in a query has probability 0."""
     flat: list[Any] = [None] * len(batch.words)
     for index, (start, stop, given) in enumerate(zip(batch.ends, batch.ends[1:], allowed)):
         if isinstance(given, Mapping):
@@ -113,18 +120,17 @@ def position_mask(batch: Batch, allowed: Sequence[Allowed], tags: tuple[str, ...
             flat[start:stop] = given
         elif given is not None:
             raise SeqbpError(f"{batch.describe(index)}: expected {{position: tags}}, or an entry for each word")
-    try:
-        distinct = set(flat)
-    except TypeError:  # sets and lists of tags
-        flat = [
-            frozenset(map(str, label)) if isinstance(label, Iterable) and not isinstance(label, str) else label
-            for label in flat
-        ]
-        distinct = set(flat)
-    for label in distinct.difference(tags, [None]):
-        if not (isinstance(label, frozenset | tuple) and label and set(label) <= set(tags)):
-            tag_set(label, tags, batch.describe_token(flat.index(label)))
-    return Labels.of([flat], tags).mask()
+    known, empty = set(tags), []
+    for token in [token for token, label in enumerate(flat) if label is not None]:
+        if not (isinstance(flat[token], str) and flat[token] in known):
+            flat[token] = _as_set(flat[token])
+            if is_query and not flat[token]:
+                empty.append(token)
+            elif not (flat[token] and flat[token] <= known):
+                tag_set(flat[token], tags, batch.describe_token(token))
+    mask = Labels.of([flat], tags).mask()
+    mask[empty] = False
+    return mask
 
 
 def name_the_contradiction(posterior: Posterior, batch: Batch, mask: Array) -> ImpossibleError | None:

@@ -10,6 +10,7 @@ from seqbp._kernels.rows import Array
 from seqbp.errors import unknown_name
 from seqbp.inference.checks import as_count
 from seqbp.inference.posterior import Posterior
+from seqbp.models.structure import ROOT
 from seqbp.tagging.batch_posterior import BatchPosterior
 from seqbp.tagging.heat_map import heat_map
 from seqbp.tagging.spans import LikelySpan
@@ -32,7 +33,10 @@ class TagPosterior:
 
     def edge_marginals(self) -> Array:
         """P(the tag before word i, or its head's; its own tag), as (n, K, K). Zero at the first word or root."""
-        return self._one.arrays.edge_marginals()
+        arrays = self._one.arrays
+        marginals = arrays.edge_marginals()
+        marginals[np.flatnonzero(arrays.types == ROOT)] = 0.0
+        return marginals
 
     def likely_tags(self, threshold: float = 0.01) -> list[dict[str, float]]:
         """For each word, its best tag and any others that reach `threshold`, the likeliest first."""

@@ -9,6 +9,7 @@ import numpy as np
 from seqbp.corpus.parts import Part
 from seqbp.corpus.records import Record
 from seqbp.corpus.writing import Writer
+from seqbp.errors import SeqbpError
 from seqbp.models.batch import Batch
 from seqbp.tagging.batch_posterior import BatchPosterior
 from seqbp.tagging.chunks import chunks
@@ -55,9 +56,23 @@ class Renderer:
 
     def _render_records(self, records: list[Record]) -> Iterator[str]:
         sentences = [record.sentence for record in records]
+        if records[0].opens_file:
+            self._check_column(records)
         allowed = [sentence.tags for sentence in sentences] if self.request.keep_tags else None
         posterior = BatchPosterior(self.tagger, Batch(sentences, self.writer.count + 1), allowed)
         return _render_batch(self.writer, records, posterior, self.request)
+
+    def _check_column(self, records: list[Record]) -> None:
+        """Refuse to replace tags of another kind in a column that neither the user nor the model named."""
+        first, request = records[0], self.request
+        if request.column or first.column == self.tagger.column or request.to not in (None, first.format):
+            return
+        there = [tag for record in records for tag in record.sentence.tags or () if isinstance(tag, str)]
+        if len(first.sentence.columns) > 1 and sum(map(set(self.tagger.tags).__contains__, there)) < len(there) / 2:
+            raise SeqbpError(
+                f"column {first.column} holds tags ({there[0]}, ...) that are not this model's; "
+                "name the column to write with --column, such as --column xpos, or use --to jsonl"
+            )
 
 
 def _render_batch(writer: Writer, records: list[Record], posterior: BatchPosterior, request: Request) -> Iterator[str]:

@@ -17,6 +17,7 @@ from seqbp.files import FilePath, atomic_write
 from seqbp.inference.transitions import Tables, Transitions
 from seqbp.models.batch import Batch
 from seqbp.models.model import Model
+from seqbp.models.structure import ROOT
 from seqbp.parallel import Workers, spread
 from seqbp.tagging.archive import write_archive
 from seqbp.tagging.batch_posterior import BatchPosterior
@@ -107,10 +108,10 @@ class Tagger:
         allowed: Allowed = None,
         *,
         lexicon: Mapping[str, Any] | None = None,
-        forbidden: Iterable[Any] = (),
+        forbidden: Iterable[Any] | None = None,
     ) -> TagPosterior:
         """The whole distribution over the sentence's tags. The last two arguments are as in `constrained`."""
-        tagger = self.constrained(lexicon, forbidden) if lexicon or forbidden else self
+        tagger = self.constrained(lexicon, forbidden) if lexicon is not None or forbidden is not None else self
         return TagPosterior(tagger._one(words, allowed))
 
     def posterior_sents(self, sentences: Iterable[Any], allowed: Iterable[Allowed] | None = None) -> BatchPosterior:
@@ -118,12 +119,12 @@ class Tagger:
         (chunk,) = chunks(sentences, allowed, whole=True)
         return self.posterior_of(chunk)
 
-    def constrained(self, lexicon: Mapping[str, Any] | None = None, forbidden: Iterable[Any] = ()) -> Self:
+    def constrained(self, lexicon: Mapping[str, Any] | None = None, forbidden: Iterable[Any] | None = None) -> Self:
         """A tagger that gives each word of `lexicon` only its tags, and never takes a `forbidden` step.
 
         A step is (previous, next), with None for an end of the sentence; in a tree it is (head, dependent).
         """
-        rules = self.rules.adding(lexicon, forbidden)
+        rules = self.rules.adding(lexicon, () if forbidden is None else forbidden)
         if self.model.structure.is_tree and any(None in pair for pair in rules.forbidden):
             raise SeqbpError("a tree has no ends, so a forbidden pair is two tags: (head, dependent)")
         return replace(self, rules=rules)
@@ -196,13 +197,17 @@ class Tagger:
 
     @cached_property
     def transitions(self) -> Transitions:
-        return self.model.transitions.forbidding(self.rules.steps)
+        steps = self.rules.steps
+        if self.model.structure.is_tree:  # the edge between two roots joins no head and dependent
+            steps = np.repeat(steps[None], len(self.model.structure.type_names), axis=0)
+            steps[ROOT] = True
+        return self.model.transitions.forbidding(steps)
 
     @cached_property
     def hard_steps(self) -> Tables | None:
         """Scores of 0 for the steps that can be taken and -inf for the others; None if all can."""
-        steps = self.transitions.possible_steps()
-        return None if steps[:-1].all() and steps[-1, :-1].all() else Tables.free(len(self.tags)).forbidding(steps)
+        steps = self.transitions.support()
+        return steps if steps.tables.any() or steps.start.any() or steps.end.any() else None
 
     @cached_property
     def span_events(self) -> SpanEvents:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus
 from seqbp.errors import SeqbpError, unknown_name
@@ -29,6 +31,7 @@ _KINDS_TAKING = {
     "spans": ("crf", "hmm"),
     "relations": ("tree", "hmt"),
 }
+_FEW_TAGS = 5
 _SET_BY_BASE = ("order", "inputs", "word_features", "spans", "relations")
 
 
@@ -80,7 +83,7 @@ def train(
         dev = None if dev is None else _dev(dev, corpus.column, plan, data)
         model = train_crf(data, replace(plan, epochs=epochs, dev=dev, progress=progress), rng)
 
-    about = base.about if base else {}
+    about = {name: fact for name, fact in base.about.items() if name != "objective"} if base else {}
     counts = {"sentences": len(corpus), "tokens": len(data.batch.words), "repaired": data.repaired}
     about |= {name: about.get(name, 0) + count for name, count in counts.items()}
     rules = replace(base.rules, tags=model.tags) if base else Rules(model.tags)
@@ -96,7 +99,15 @@ def prepare(corpus: Corpus, kind: str | None = None, base: Tagger | None = None,
         if base is not None and name in _SET_BY_BASE:
             raise SeqbpError(f"{name} is set by the tagger that training continues from")
     relations, spans = options.get("relations") is not False, options.get("spans") or "auto"
-    return TrainingData.of(corpus, kind in ("tree", "hmt"), relations, spans, base.model if base else None)
+    data = TrainingData.of(corpus, kind in ("tree", "hmt"), relations, spans, base.model if base else None)
+    if base and len(new := sorted(set(data.labels.tags) - set(base.tags))) > max(len(base.tags) / 3, _FEW_TAGS):
+        is_new = np.isin(data.labels.numbers, np.searchsorted(data.labels.tags, new))
+        if is_new.sum() > 0.8 * data.labels.certain.sum():
+            raise SeqbpError(
+                f"nearly all the corpus's tags ({', '.join(new[:4])}, ...) are new to the tagger, so it has another "
+                "tag set; read it with the tagger's --column (column=) or --tagset (tagset=), or train afresh"
+            )
+    return data
 
 
 def _kind(kind: str | None, base: Tagger | None) -> str:

@@ -66,6 +66,20 @@ def test_tagging_a_file_in_place_changes_only_its_tags(run, tmp_path, name, enco
     assert unpack(path.read_bytes()).decode(encoding) == template.format("DET", "NOUN")
 
 
+def test_tags_of_another_kind_are_not_overwritten_unasked(run, tmp_path):
+    seqbp.train(entity_corpus(count=20), "hmm").save(tmp_path / "model")
+    assert "column upos holds tags" in run("tag", SAMPLE, "-m", tmp_path / "model", status=1)
+    assert "\tB-" in run("tag", SAMPLE, "-m", tmp_path / "model", "--column", "xpos")
+
+
+def test_a_file_without_a_header_gives_its_inputs_in_order(run, tmp_path):
+    model, named, bare = tmp_path / "model", tmp_path / "named.tsv", tmp_path / "bare.conll"
+    named.write_text("word\tpos\tchunk\n" + "x\tN\tB-NP\nx\tV\tO\n\nx\tV\tO\nx\tN\tB-NP\n\n" * 9)
+    bare.write_text("x V\nx N\n\n")
+    run("train", named, "--column", "chunk", "--input", "pos", "-o", model)
+    assert run("tag", bare, "-m", model).split() == ["x", "V", "O", "x", "N", "B-NP"]
+
+
 def test_a_failure_leaves_the_output_whole(run, tmp_path):
     path, text = tmp_path / "in.conllu", SAMPLE.read_bytes() + b"1\tcut short\n"
     path.write_bytes(text)

@@ -147,3 +147,10 @@ def test_pruned_max_sum_equals_the_plain_one():
     pruned = seqbp.Posterior(plain.scores, plain.forest, plain.transitions.for_tagging())
     assert np.array_equal(pruned.ranked(5)[0], plain.ranked(5)[0])
     assert np.array_equal(pruned.backward(maximise=True, log=True), plain.backward(maximise=True, log=True))
+
+
+@pytest.mark.parametrize("offset", [-1e30, 1e18])
+def test_a_huge_offset_on_a_row_changes_no_probability(offset):
+    p, plain = (seqbp.chain([[0, 0], [row, row], [0, 1]], FLAT) for row in (offset, 0))
+    assert p.probability({2: 1}) == approx(plain.probability({2: 1})) and p.entropy() == approx(plain.entropy())
+    assert p.top_k(1)[0][0][1] == approx(plain.top_k(1)[0][0][1]) and p.log_partition() == approx([offset])

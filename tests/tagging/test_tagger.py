@@ -131,6 +131,12 @@ class TestTrees:
             with pytest.raises(seqbp.SeqbpError, match=rf"sentence 2 \('bad one'\).*{message}"):
                 call([good, bad])
 
+    def test_two_roots_are_not_head_and_dependent(self, sample_taggers, kind):
+        sentence = seqbp.Sentence(["Stop", "go"], heads=[0, 0], relations=["root"] * 2)
+        p = sample_taggers[kind].posterior(sentence, forbidden=[("VERB", "VERB")])
+        assert np.array_equal(p.marginals(), sample_taggers[kind].marginals(sentence))
+        assert p.best("marginal") == ["VERB", "VERB"] and not p.edge_marginals().any()
+
     def test_heads_alone(self, sample_taggers, sample, kind):
         bare = [replace(sentence, relations=None) for sentence in sample[160:]]
         assert seqbp.evaluate(seqbp.train(sample[:160], kind, relations=False), bare).accuracy > 0.8

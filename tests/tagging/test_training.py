@@ -135,3 +135,30 @@ def test_a_dev_set_calibrates(sample):
 def test_bad_training_input_is_refused_by_name(corpus, options, message):
     with pytest.raises(seqbp.SeqbpError, match=message):
         seqbp.train(corpus, **options)
+
+
+@pytest.mark.parametrize("copies", [1, 20])
+def test_a_new_tag_does_not_take_over(sample, sample_taggers, copies):
+    for base in sample_taggers["crf"], seqbp.load("en"):
+        grown = seqbp.train([[("blorp", "SLANG"), ("that", None), ("rocks", "VERB")]] * copies, base=base)
+        assert seqbp.evaluate(grown, sample[160:]).accuracy > seqbp.evaluate(base, sample[160:]).accuracy - 0.02
+        assert copies == 1 or grown.tag(["blorp"]) == [("blorp", "SLANG")]
+
+
+def test_old_sentences_do_not_make_a_continued_tagger_bolder(sample, sample_taggers):
+    base = sample_taggers["crf"]
+    assert seqbp.train(sample[:100], base=base).model.temperature >= base.model.temperature
+
+
+def test_continuing_on_another_tag_set_is_refused(sample_taggers):
+    with pytest.raises(seqbp.SeqbpError, match="it has another tag set"):
+        seqbp.train(seqbp.read_corpus(SAMPLE, "deprel"), base=sample_taggers["hmm1"])
+
+
+def test_integer_tags_are_their_digits_everywhere():
+    tagger = seqbp.train([[("a", 0), ("b", 1)]], "hmm")
+    assert (
+        tagger.tag(["a"], allowed={0: 1}) == tagger.constrained({"a": 1}, np.array([[1, 0]])).tag(["a"]) == [("a", "1")]
+    )
+    assert seqbp.baum_welch([["a", "b"]], dictionary={"a": 0, "b": 1}).tags == ("0", "1")
+    assert tagger.posterior(["a"]).probability({0: set()}) == 0

@@ -38,7 +38,7 @@ def contributions(crf: Crf, batch: Batch, position: int) -> Iterator[tuple[str, 
         if kind == "guess" and size <= len(crf.tags):
             values[kind] = crf.tags[ranks[token, size - 1]]
         elif kind == "input":
-            values[kind] = column_values(batch, crf.inputs.columns[size])[token]
+            values[kind] = column_values(batch, crf.inputs.columns, size)[token]
         elif kind == "edge":
             values[kind] = crf.structure.type_names[layout.types[token]]
         return f"{name}={values[kind]}" if kind in values else f"{name} of {word}"

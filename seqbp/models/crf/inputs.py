@@ -36,8 +36,8 @@ class Inputs:
     def of_tokens(self, batch: Batch, layout: Layout) -> Array:
         """Those attributes, as (token, attribute)."""
         attributes = np.empty((len(batch.words), len(self.attributes)), np.int64)
-        for index, name in enumerate(self.columns):
-            attributes[:, index] = keys_of(column_values(batch, name))
+        for index in range(len(self.columns)):
+            attributes[:, index] = keys_of(column_values(batch, self.columns, index))
         if len(layout.heads):
             edge, side, dependents = attributes[:, len(self.columns) :].T
             edge[:] = keys_of(self.structure.type_names)[layout.types]
@@ -56,15 +56,19 @@ class Inputs:
         return Ragged(keys_of(names), np.array(starts)), np.array(values, np.float32)
 
 
-def column_values(batch: Batch, name: str) -> list[str]:
+def column_values(batch: Batch, names: tuple[str, ...], place: int) -> list[str]:
+    """The values of the input names[place]. A file without a header may hold just the inputs, in order."""
     values: list[str] = []
     for index, sentence in enumerate(batch.sentences):
-        column = sentence.columns.get(name, ())
+        name, found = names[place], sentence.columns
+        if name not in found and len(found) == len(names) and all(map(str.isdecimal, found)):
+            name = list(found)[place]
+        column = found.get(name, ())
         if len(column) != len(sentence) or isinstance(column, str):
             others = f" (it has {', '.join(sentence.columns)})" if sentence.columns else ""
             raise SeqbpError(
                 f"{batch.describe(index)} needs the input column {name!r}, with a value for each word{others}; "
-                f"give it a file with that column, or Sentence(words, columns={{{name!r}: [...]}})"
+                f"give it a file whose header row names that column, or Sentence(words, columns={{{name!r}: [...]}})"
             )
         values += map(str, column)
     return values

@@ -17,11 +17,12 @@ from seqbp.models.crf.model import Crf
 from seqbp.models.labels import allowed_steps
 from seqbp.models.lexicon import renumber
 from seqbp.models.model import TrainingData
-from seqbp.models.optimiser import SETTLED, Descent, Optimiser
+from seqbp.models.optimiser import Descent, Optimiser
 from seqbp.models.structure import Layout
 
 DESCENT = Descent(rate=0.085, dropout=0.28, forgetting=0.18, damping=0.01, ignore=0.003)
 USUAL_FEATURES, FEW_FEATURES = 60, 15  # for each token
+SETTLED = 0.3  # the squared gradient that a trained token stands for
 EDGE_RATE = 0.1
 MARGIN = 1.0  # nats by which training handicaps the right tags; calibration undoes the boldness that follows
 BATCH = 256  # tokens
@@ -61,9 +62,12 @@ class Learner:
         """Start from a trained model's weights, as they were before calibration. Its features come first."""
         tags, count = renumber(old.tags, self.data.labels.tags), len(old.weights.keys)
         factors = old.weights.scales * units[:count] * (old.temperature / self.nodes.presence)
-        self.nodes.resume(tags, old.weights.steps * factors[:, None])
+        # Each weight moves as slowly as it did when training stopped, or a few new sentences would undo it.
+        # The squared gradients were not saved, but features are in order of frequency, which Zipf's law gives.
+        settled = SETTLED * float(old.guesser.lexicon.counts.sum())
+        self.nodes.resume(tags, old.weights.steps * factors[:, None], settled / (10 + np.arange(count)))
         self.tables[np.ix_(np.arange(len(old.tables)), tags, tags)] = old.tables * old.temperature
-        self._squares[np.ix_(np.arange(len(old.tables)), tags, tags)] = SETTLED
+        self._squares[: len(old.tables)] += settled / len(tags) ** 2
 
     def posterior(self, tokens: Array, layout: Layout, seed: int | None = None) -> Posterior:
         tables = Tables(self.tables) if self._steps is None else Tables(self.tables).forbidding(self._steps)

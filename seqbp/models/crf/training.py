@@ -65,7 +65,8 @@ def train_crf(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Crf:
         learner.learn(rest, paces[epoch], paces[epoch + 1])
         if epoch + 1 == epochs_before and len(held_out):
             tokens, layout = data.layout.take(held_out)
-            temperature = fit_temperature(learner.posterior(tokens, layout), labels.mask(tokens))
+            fitted = fit_temperature(learner.posterior(tokens, layout), labels.mask(tokens))
+            temperature = max(fitted, temperature) if old else fitted  # the old model may know these sentences
             rest = np.concatenate([rest, *[held_out] * CATCH_UP])
 
     least = np.where(
