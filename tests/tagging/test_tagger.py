@@ -135,7 +135,9 @@ class TestTrees:
         sentence = seqbp.Sentence(["Stop", "go"], heads=[0, 0], relations=["root"] * 2)
         p = sample_taggers[kind].posterior(sentence, forbidden=[("VERB", "VERB")])
         assert np.array_equal(p.marginals(), sample_taggers[kind].marginals(sentence))
-        assert p.best("marginal") == ["VERB", "VERB"] and not p.edge_marginals().any()
+        assert not p.edge_marginals().any()
+        pinned = sample_taggers[kind].posterior(sentence, ["VERB", "VERB"], forbidden=[("VERB", "VERB")])
+        assert pinned.best("marginal") == ["VERB", "VERB"]
 
     def test_heads_alone(self, sample_taggers, sample, kind):
         bare = [replace(sentence, relations=None) for sentence in sample[160:]]

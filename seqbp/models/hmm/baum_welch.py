@@ -21,9 +21,9 @@ from seqbp.models.hmm.model import Hmm, SoftCounts
 from seqbp.models.hmm.tables import TableHmm, log_of
 from seqbp.models.lexicon import Lexicon, number_words
 
-RAW_SHARE = 1e-4  # what all the raw text counts for by default, beside all the tagged text
-FIRMNESS = 8.0  # how much more a new word's guess counts against its raw occurrences than against tagged ones
-RARE_FIRMNESS = 1000.0  # more again for a rare one, which would only have its own context confirmed
+RAW_SHARE = 1e-5  # what all the raw text counts for by default, beside all the tagged text
+FIRMNESS = 12.0  # how much more a new word's guess counts against its raw occurrences than against tagged ones
+RARE_FIRMNESS = 2500.0  # more again for a rare one, which would only have its own context confirmed
 _NEGLIGIBLE = 1e-3  # a soft count below this share of the word's smoothed count for that tag is not kept
 
 
