@@ -1,4 +1,4 @@
-"""`seqbp.chain` and `seqbp.tree` on random scores, building the posterior included."""
+"""`seqbp.chain` and `seqbp.tree` on random scores, building the posterior included; and Baum-Welch."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,6 +11,7 @@ import numpy as np
 
 import seqbp
 from benchmarks.timing import Row, compare, fastest
+from benchmarks.treebanks import size, treebank, words_of
 
 # (states, sequences of 5 to 35 steps)
 SIZES = (2, 2000), (17, 1), (17, 2000), (17, 20_000), (49, 2000), (450, 50)
@@ -49,7 +50,7 @@ class Problem:
         padded = np.zeros((len(self.lengths), self.lengths.max(), len(self.start)))
         padded[np.repeat(np.arange(len(padded)), self.lengths), self.steps] = self.scores
         tables, scores = (jax.numpy.array(self.start), jax.numpy.array(self.transitions)), jax.numpy.array(padded)
-        smooth = partial(inference.hmm_smoother, *tables, compute_trans_probs=False)
+        smooth = partial(inference.hmm_smoother, *tables)  # the compiler drops the results that are not used
         one = partial(inference.hmm_posterior_mode, *tables) if query == "best" else lambda x: smooth(x).smoothed_probs
         batch = jax.jit(jax.vmap(one))
         batch(scores).block_until_ready()
@@ -70,3 +71,30 @@ def rows(data: Path, baselines: ModuleType) -> Iterator[Row]:
     problem = Problem(17, 2000)
     for label, ask in OTHER_QUERIES.items():
         yield compare(f"{label}, {problem.name}", partial(problem.chain, ask), len(problem.scores))
+    yield from baum_welch_rows(words_of(treebank(data, "train")))
+
+
+def baum_welch_rows(text: list[list[str]], states: int = 17, more: int = 10) -> Iterator[Row]:
+    """A run of one iteration, which pays for reading the words; and the mean of the iterations after it."""
+    from hmmlearn.hmm import CategoricalHMM
+
+    rng = np.random.default_rng(0)
+    words, numbers = np.unique(np.array([word for sentence in text for word in sentence], object), return_inverse=True)
+    shapes = (states, None), (states, states), (len(words), states)
+    tables = [rng.dirichlet(np.ones(width), count) for width, count in shapes]
+    start = seqbp.hmm(*tables, tags=[f"{state:02}" for state in range(states)], words=words)
+
+    def hmmlearn(iterations: int) -> None:
+        peer = CategoricalHMM(states, n_iter=iterations, tol=0, init_params="", implementation="scaling")
+        peer.startprob_, peer.transmat_, peer.emissionprob_ = tables
+        peer.fit(numbers[:, None], list(map(len, text)))
+
+    def ours(iterations: int) -> None:
+        seqbp.baum_welch(text, start, iterations=iterations)
+
+    label = f"Baum-Welch on EWT train, K = {states}: the first iteration"
+    first = compare(label, partial(ours, 1), size(text), hmmlearn=partial(hmmlearn, 1))
+    yield first
+    seconds, peer_seconds = (fastest(partial(run, 1 + more)) for run in (ours, hmmlearn))
+    later = (seconds - first.seconds) / more, "hmmlearn", (peer_seconds - first.peer_seconds) / more
+    yield Row("each later iteration", *later, size(text))

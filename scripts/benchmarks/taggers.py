@@ -37,7 +37,6 @@ def rows(data: Path, baselines: ModuleType) -> Iterator[Row | Figure]:
                 f"{label}: accuracy", f"{seqbp.evaluate(tagger, test).accuracy:.2%}", f"{peer_name} {right:.2%}"
             )
     yield from _queries(data)
-    yield _baum_welch(words_of(treebank(data, "train")))
 
 
 def _tagging(label: str, tagger: seqbp.Tagger, text: list[list[str]], name: str, peer: Any) -> Iterator[Row]:
@@ -80,25 +79,3 @@ def _queries(data: Path) -> Iterator[Row]:
         yield compare("`tag_sents` on the test split ten times", partial(tagger.tag_sents, text * 10), 10 * size(text))
         yield compare("`save`", partial(tagger.save, path))
         yield compare("`load`, and a first sentence", lambda: seqbp.load(path).tag(text[0]))
-
-
-def _baum_welch(text: list[list[str]], states: int = 17, iterations: int = 5) -> Row:
-    from hmmlearn.hmm import CategoricalHMM
-
-    rng = np.random.default_rng(0)
-    words, numbers = np.unique(np.array([word for sentence in text for word in sentence], object), return_inverse=True)
-    tables = [
-        rng.dirichlet(np.ones(width), count)
-        for width, count in [(states, None), (states, states), (len(words), states)]
-    ]
-    start = seqbp.hmm(*tables, tags=[f"{state:02}" for state in range(states)], words=words)
-
-    def hmmlearn() -> None:
-        peer = CategoricalHMM(states, n_iter=iterations, tol=0, init_params="", implementation="scaling")
-        peer.startprob_, peer.transmat_, peer.emissionprob_ = tables
-        peer.fit(numbers[:, None], list(map(len, text)))
-
-    ours = partial(seqbp.baum_welch, text, start, iterations=iterations)
-    return compare(
-        f"Baum-Welch, {iterations} iterations, K = {states}", ours, iterations * size(text), hmmlearn=hmmlearn
-    )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, pairwise, repeat, starmap
 from typing import Any
 
@@ -22,6 +23,11 @@ _OLD_CONFIDENCE = re.compile(r"(?:^|\|)Confidence=[^|]*")
 _read_tag = tag_reader(missing="_")
 
 
+@lru_cache(maxsize=1)  # a sentence's columns are asked for one after another
+def _cells(text: bytes) -> list[list[str]]:
+    return [row.split("\t") for row in from_bytes(text).split("\n")]
+
+
 class _OtherColumns(Mapping[str, Sequence[str]]):
     """Keeps a sentence's text, which starts at line `first`, and splits on use: most columns are never looked at."""
 
@@ -31,8 +37,8 @@ class _OtherColumns(Mapping[str, Sequence[str]]):
         self._text, self._first, self._lines, self._places = text, first, lines, places
 
     def __getitem__(self, name: str) -> list[str]:
-        place, rows = self._places[name], from_bytes(self._text).split("\n")
-        return [rows[line - self._first].split("\t")[place] for line in self._lines]
+        place, rows = self._places[name], _cells(self._text)
+        return [rows[line - self._first][place] for line in self._lines]
 
     def __contains__(self, name: object) -> bool:
         return name in self._places

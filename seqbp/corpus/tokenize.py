@@ -139,6 +139,8 @@ def _find_words(text: str) -> list[_Word]:
 
 def _cut_run(run: str) -> tuple[_Word, ...]:
     """The words in a run of characters without spaces, with offsets in that run."""
+    if run.isascii() and run.isalpha() and run.lower() not in _FUSED_LENGTHS:
+        return (_Word(0, len(run), run),)
     starts = [*_letter_starts(run), len(run)]
     plain = "".join(run[start] for start in starts[:-1]).translate(_PLAIN)
     lengths = [length for word in _word_tokenizer().tokenize(plain) for length in _part_lengths(word)]
@@ -180,7 +182,7 @@ def _is_modifier(character: str) -> bool:
 
 def _paragraphs(text: str, words: list[_Word]) -> Iterator[list[_Word]]:
     gaps = (text[left.end : right.start] for left, right in pairwise(words))
-    return _split_at(words, (index for index, gap in enumerate(gaps, 1) if _has_blank_line(gap)))
+    return _split_at(words, (index for index, gap in enumerate(gaps, 1) if gap not in " " and _has_blank_line(gap)))
 
 
 def _has_blank_line(gap: str) -> bool:
@@ -197,9 +199,12 @@ def _sentences(words: list[_Word]) -> Iterator[list[_Word]]:
 
 def _sentence_ends(words: list[_Word]) -> Iterator[int]:
     """Punkt's proposals, moved past closing punctuation, without those where the sentence goes on."""
-    proposals = _new_punkt().sentences_from_tokens(_for_punkt(word.plain) for word in words)
+    # Punkt decides by a stop and the word after it, so it is spared the others.
+    stops = [index for index, word in enumerate(words) if word.plain[-1] in _STOPS]
+    shown = sorted({*stops, *(index + 1 for index in stops if index + 1 < len(words)), len(words) - 1})
+    proposals = _new_punkt().sentences_from_tokens(_for_punkt(words[index].plain) for index in shown)
     start = end = 0
-    for proposal in accumulate(map(len, proposals)):
+    for proposal in (shown[count - 1] + 1 for count in accumulate(map(len, proposals))):
         if proposal <= end:
             continue
         end = proposal

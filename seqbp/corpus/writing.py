@@ -72,10 +72,10 @@ class Writer:
         self._last_text = text
         return lead + text
 
-    def pass_over(self, texts: Sequence[str], sentences: int) -> None:
+    def pass_over(self, text: str, sentences: int) -> None:
         """Take account of a stretch of the output that another writer rendered."""
         self.count += sentences
-        self._last_text = next(filter(None, reversed(texts)), self._last_text)
+        self._last_text = text or self._last_text
 
     def _start_file(self, record: Record, format: str, in_place: bool) -> str:
         """What must come between two inputs, so that their sentences stay apart."""

@@ -30,7 +30,7 @@ _job: tuple[Tagger, Request]  # set in each worker
 
 
 class _Rendered(NamedTuple):
-    texts: list[str]
+    text: str
     sentences: int
 
 
@@ -53,8 +53,8 @@ def _render_in_pool(renderer: Renderer, parts: Iterator[Part], pool: ProcessPool
         if rendered is None or renderer.is_opening:
             yield from renderer.render(part)
         else:
-            renderer.writer.pass_over(rendered.texts, rendered.sentences)
-            yield from rendered.texts
+            renderer.writer.pass_over(rendered.text, rendered.sentences)
+            yield rendered.text
 
 
 def _submit(
@@ -119,9 +119,9 @@ def _exit_with_parent() -> None:
 
 def _render_in_worker(part: Part) -> _Rendered | None:
     renderer = Renderer(*_job)
-    renderer.writer.pass_over([], 1)  # not the start of the output
+    renderer.writer.pass_over("", 1)  # not the start of the output
     try:
-        texts = list(renderer.render(part))
+        text = "".join(renderer.render(part))
     except (SeqbpError, UserWarning):
         return None
-    return _Rendered(texts, renderer.writer.count - 1)
+    return _Rendered(text, renderer.writer.count - 1)
