@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbp.corpus.passages import from_bytes, to_bytes
+from seqbp.ranges import ranges
 
 Numbers = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -57,7 +58,7 @@ class Lines:
 
     def doubtful(self, width: int) -> list[int]:
         """The sentences in which a row lacks `width` cells, or may lack the right id."""
-        expected = _ranges(np.ones_like(self._lengths), self._lengths)
+        expected = ranges(np.ones_like(self._lengths), self._lengths)
         return self._sentences_with((self._ids != expected) | (np.diff(self._first_cells)[self.rows] != width))
 
     def heads(self, place: int) -> tuple[list[int], list[int]]:
@@ -68,7 +69,7 @@ class Lines:
     def column(self, place: int, padding: str = "") -> list[str]:
         """Each word's cell in a column, without `padding` around it."""
         starts, lengths = self._spans(self._row_cells + place)
-        text = from_bytes(self._codes.take(_ranges(starts - 1, lengths + 1)).tobytes())  # each after its tab
+        text = from_bytes(self._codes.take(ranges(starts - 1, lengths + 1)).tobytes())  # each after its tab
         cells = text.split("\t")[1:]
         return [cell.strip(padding) for cell in cells] if padding and padding in text else cells
 
@@ -84,7 +85,7 @@ class Lines:
         starts, lengths = self._spans(np.add.outer(self._row_cells, places).ravel())
         codes, is_kept = self._codes.copy(), np.ones(len(self._codes), bool)
         codes[starts - 1] = 0  # NUL, which no text holds, marks the tab before each cell
-        is_kept[_ranges(starts, lengths)] = False
+        is_kept[ranges(starts, lengths)] = False
         removed = np.append(0, np.add.accumulate(lengths))[self.bounds * len(places)]
         texts = _cut(codes[is_kept][1:-1].tobytes(), self._line_starts[self.first_lines] - removed)
         return [text.replace(b"%", b"%%").replace(b"\0", b"\t%s") for text in texts]
@@ -108,12 +109,6 @@ class Lines:
 
     def _sentences_with(self, flagged_rows: Flags) -> list[int]:
         return np.flatnonzero(np.logical_or.reduceat(flagged_rows, self.bounds[:-1])).tolist()
-
-
-def _ranges(starts: Numbers, lengths: Numbers) -> Numbers:
-    """range(start, start + length) for each pair, end to end."""
-    ends = np.add.accumulate(lengths)
-    return (starts - ends + lengths).repeat(lengths) + np.arange(ends[-1])
 
 
 def _cut(data: bytes, points: Numbers) -> list[bytes]:

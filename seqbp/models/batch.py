@@ -69,9 +69,3 @@ class Batch:
     def describe_token(self, token: int) -> str:
         index = int(np.searchsorted(self.bounds, token, side="right")) - 1
         return f"{self.describe(index)}, position {token - self.ends[index]} ({self.words[token][:40]!r})"
-
-
-def ranges(starts: Array, lengths: Array) -> Array:
-    """range(start, start + length) for each pair, end to end."""
-    ends = np.cumsum(lengths)
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)

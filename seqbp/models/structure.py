@@ -14,7 +14,8 @@ from seqbp.errors import SeqbpError
 from seqbp.inference.checks import as_indices
 from seqbp.inference.forest import bounds_of, chain_forest, tree_forest
 from seqbp.inference.transitions import ONE_TYPE
-from seqbp.models.batch import Batch, ranges
+from seqbp.models.batch import Batch
+from seqbp.ranges import ranges
 
 # Edge types of a tree. The relations follow; a token without a known one is typed by its head's side.
 SIDES = ("root", "head before", "head after")

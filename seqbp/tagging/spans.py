@@ -9,7 +9,7 @@ from seqbp._kernels.rows import Array, Ragged
 from seqbp.corpus.spans import Scheme
 from seqbp.inference.forest import bounds_of
 from seqbp.inference.posterior import Posterior
-from seqbp.models.batch import ranges
+from seqbp.ranges import ranges
 
 
 class LikelySpan(NamedTuple):

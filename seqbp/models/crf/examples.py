@@ -15,7 +15,7 @@ from seqbp._kernels.words.features import feature_keys
 from seqbp._kernels.words.learning import Examples
 from seqbp._kernels.words.spelling import Text
 from seqbp.inference.forest import bounds_of
-from seqbp.models.batch import Batch, ranges
+from seqbp.models.batch import Batch
 from seqbp.models.crf.defaults import remembers_the_word
 from seqbp.models.crf.inputs import NO_FEATURES, Inputs
 from seqbp.models.guesser import Guesser, read, train_guesser
@@ -24,11 +24,12 @@ from seqbp.models.model import TrainingData
 from seqbp.models.optimiser import ALL_ONES
 from seqbp.models.structure import Layout
 from seqbp.models.templates import compile_templates, tokens_of, word_attributes
+from seqbp.ranges import ranges
 
 FOLDS = 10  # each is one run of sentences, as a document keeps repeating its rare words
 LEAST_FOLDS = 2
 GUESS_COUNT = 3.0  # occurrences that the guess from a word's spelling is worth
-MAX_WEIGHTS = 2**28  # 1 GiB, and as much again for the optimiser
+MAX_WEIGHTS = 2**27  # 512 MiB, and as much again for the optimiser
 
 
 class TrainingSet(NamedTuple):
