@@ -84,7 +84,7 @@ def table(header: tuple[str, ...], rows: list) -> str:
 
 def replace_section(page: Path, name: str, text: str) -> None:
     marks = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page.write_text(marks.sub(lambda _: text + "\n", page.read_text("utf-8")), "utf-8")
+    page.write_text(marks.sub(lambda _: text + "\n", page.read_text("utf-8"), count=1), "utf-8")
 
 
 if __name__ == "__main__":

@@ -7,13 +7,14 @@ import numpy as np
 
 from seqbp._kernels.rows import Array
 
-_SHOWN = 0.005  # a tag that no word gives this much probability gets no column
+_SHOWN = 0.005  # the least probability that is written
+_COLUMN = 0.05  # a tag gets a column if some word gives it this much, or likes it best
 _MAX_WORDS = 200
 
 
 def heat_map(words: Sequence[str], tags: Sequence[str], marginals: Array) -> str:
     marginals = marginals[:_MAX_WORDS]
-    columns = np.flatnonzero(marginals.max(axis=0, initial=0.0) >= _SHOWN).tolist()
+    columns = np.union1d(np.nonzero(marginals >= _COLUMN)[1], marginals.argmax(axis=1)).tolist()
     head = "".join(f'<th style="text-align:center;padding:4px 8px">{escape(tags[tag])}</th>' for tag in columns)
     rows = [
         f'<tr><th style="text-align:right;padding:4px 8px">{escape(word)}</th>{"".join(map(_cell, row))}</tr>'
