@@ -127,7 +127,7 @@ def test_particular_forms(name, text, options, expected, save):
         ("a.mrg", "(S (X a)))", {}, "line 1: .*closes no bracket"),
         ("a.mrg", "(S (NP two words))", {}, "line 1: 'two' is not in a"),
         ("a.txt", "a/X".encode("utf-16-le"), {}, "NUL.*--encoding"),
-        ("a.txt.gz", gzip.compress(b"a/X")[:-9], {}, "ended before"),
+        ("a.txt.gz", gzip.compress(b"a/X", mtime=0)[:-9], {}, "ended before"),
         ("a.txt.gz", b"a/X", {}, "Not a gzipped"),
     ],
 )
