@@ -82,7 +82,10 @@ def _pool(count: int, renderer: Renderer) -> Iterator[ProcessPoolExecutor]:
     context = multiprocessing.get_context(START_METHOD)
     pool = ProcessPoolExecutor(count, context, _start_worker, (renderer.tagger, renderer.request))
     try:
-        yield pool
+        with warnings.catch_warnings():
+            # Python 3.12 warns of forking beside any thread. A worker needs no lock that another thread holds.
+            warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
+            yield pool
     except BrokenExecutor:
         raise SeqbpError("a worker process was stopped, perhaps for lack of memory; try fewer --workers") from None
     finally:
