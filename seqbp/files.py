@@ -1,18 +1,52 @@
-"""Writing a file so that a failure or an interrupt leaves the old one whole."""
+"""Opening and writing files.
+
+There is one rule for every output: it replaces a file only when it is whole, and only if that file is the same
+kind of thing. `check_output` applies it to what has a signature, and `corpus.replacing` to tagged text.
+"""
 
 import gzip
 import io
 import os
+import re
 import shutil
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO, NamedTuple, TextIO, cast
 
 from seqbp.errors import SeqbpError
 
 FilePath = str | os.PathLike[str]
+
+
+_SIGNATURE_LENGTH = 1 << 16
+
+
+class Kind(NamedTuple):
+    """A kind of file: how a message names it, and a pattern that its first bytes match."""
+
+    name: str
+    signature: bytes
+
+
+MODEL = Kind("a seqbp model", rb"PK\x03\x04.{26}header\.json")
+REPORT = Kind("a seqbp report", rb"\s*<!DOCTYPE html>.*default-src 'none'; style-src 'unsafe-inline'")
+
+
+def suffix_of(path: FilePath) -> str:
+    """The suffix in lower case, before any .gz."""
+    return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
+
+
+def _is_gzip(path: FilePath) -> bool:
+    return os.fspath(path).lower().endswith(".gz")
+
+
+def open_bytes(path: FilePath) -> BinaryIO:
+    """Open a file to read, through gzip for .gz."""
+    return cast(BinaryIO, gzip.open(path) if _is_gzip(path) else Path(path).open("rb"))
 
 
 def check_writable(path: FilePath) -> None:
@@ -50,11 +84,27 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def check_output(path: FilePath, inputs: Iterable[FilePath]) -> None:
-    """As `check_writable`, and refuse to put one kind of file in the place of an input of another kind."""
+def has_contents(path: FilePath) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) > 0  # noqa: PTH113, PTH202
+
+
+def not_replaced(path: FilePath, cause: str, is_input: bool = False) -> SeqbpError:
+    way_out = "Choose another name for the output" + ("" if is_input else ", or remove the file first")
+    return SeqbpError(f"{path} would be lost, so it is not replaced: {cause}. {way_out}")
+
+
+def check_output(path: FilePath, kind: Kind, gzipped: bool = False) -> None:
+    """As `check_writable`, and refuse to replace a file of another kind. A `gzipped` kind is so under a .gz name."""
     check_writable(path)
-    if is_among(path, inputs):
-        raise SeqbpError(f"cannot write {path}: it is one of the inputs, and would be lost")
+    if not has_contents(path):
+        return
+    try:
+        with open_bytes(path) if gzipped else Path(path).open("rb") as file:
+            start = file.read(_SIGNATURE_LENGTH)
+    except (OSError, EOFError, zlib.error):
+        start = b""
+    if not re.match(kind.signature, start, re.DOTALL):
+        raise not_replaced(path, f"it is not {kind.name}")
 
 
 def is_among(path: FilePath, others: Iterable[FilePath]) -> bool:
@@ -67,7 +117,7 @@ def text_output(path: FilePath, encoding: str | None = None) -> Iterator[TextIO]
     """Standard output for "-", or else an atomic write, through gzip for .gz. Newlines are not translated."""
     with ExitStack() as stack:
         file: Any = sys.stdout.buffer if path == "-" else stack.enter_context(atomic_write(path))
-        if os.fspath(path).lower().endswith(".gz"):
+        if _is_gzip(path):
             file = stack.enter_context(gzip.GzipFile("", "wb", fileobj=file, mtime=0))
         try:
             text = io.TextIOWrapper(file, encoding or "utf-8", newline="")

@@ -10,15 +10,14 @@ import seqbp
 from seqbp.cli import common
 
 
-@click.command()
+@click.command(cls=common.Command)
 @click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
 @click.option("--top", type=click.IntRange(0), default=50, show_default=True, help="How many to list; 0 is all.")
 @click.option("--folds", type=click.IntRange(2), default=5, show_default=True)
 @common.json_option
 @common.training_options
 @common.workers_option
-@common.reading_options
-@common.tagset_option
+@common.corpus_options
 def audit(corpora: tuple[str, ...], top: int, folds: int, as_json: bool, workers: int, **reading: Any) -> None:
     """List the likely annotation errors of a CORPUS, the likeliest first."""
     training = common.take_training_options(reading)

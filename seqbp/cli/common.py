@@ -1,17 +1,36 @@
 """Options and output that several commands share."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any
 
 import click
 
-from seqbp.corpus import INPUT_FORMATS
-from seqbp.corpus.sources import list_files
-from seqbp.files import check_output
+from seqbp.corpus import INPUT_FORMATS, Corpus
 from seqbp.printing import printable
 
 FRACTION = click.FloatRange(0, 1, min_open=True)
+_ARGUMENT = re.compile(r"`([a-z_]+)=([\w'-]*)`")
+
+
+class Command(click.Command):
+    """A command that refuses what click lets pass: an option given twice, and standard input named twice."""
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        values, _, given = self.make_parser(context).parse_args(list(arguments))
+        for option, count in Counter(given).items():
+            if count > 1 and not option.multiple:
+                raise click.UsageError(f"{option.opts[-1]} is given {count} times, and takes one value")
+        read = [values.get(name) for name in ("corpora", "files", "dev", "raw", "sets", "lexicon")]
+        names = [name for each in read for name in (each if isinstance(each, list | tuple) else [each])]
+        is_implied = self.name == "tag" and not any(
+            isinstance(values.get(name), str | tuple) for name in ("files", "text")
+        )
+        if names.count("-") + is_implied > 1:
+            raise click.UsageError("standard input can be read only once; give a file for the others")
+        return super().parse_args(context, arguments)
 
 
 def _together(*options: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,7 +50,12 @@ reading_options = _together(
     click.option("--word-column", metavar="NAME|N", help="The column of the words in a table."),
     click.option("--header/--no-header", default=None, help="Whether a table's first row holds names."),
 )
-tagset_option = click.option("--tagset", type=click.Choice(["universal"]), help="Map the tags to nltk's universal 12.")
+corpus_options = _together(
+    reading_options,
+    click.option("--tagset", type=click.Choice(["universal"]), help="Map the tags to nltk's universal 12."),
+    click.option("--source-tagset", metavar="NAME", help="nltk's map for --tagset, such as de-negra."),
+    click.option("--traces/--no-traces", default=None, help="Whether to keep the -NONE- leaves of Penn trees."),
+)
 model_option = click.option("-m", "--model", default="en", show_default=True, help="A model file, or en or en-ptb.")
 decode_option = click.option(
     "--decode",
@@ -67,21 +91,20 @@ def take_training_options(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in taken.items() if value not in (None, ())}
 
 
-def spare_inputs(output: str, corpora: Iterable[str], models: Iterable[str] = ()) -> None:
-    """Refuse an output that cannot be written, or that is a file which these arguments name."""
-    from seqbp.tagging.loading import BUNDLED, BUNDLED_FOLDER
-
-    paths = [BUNDLED_FOLDER / f"{name}.seqbp" if name in BUNDLED else name for name in models]
-    check_output(output, [*files_of(corpora), *paths])
-
-
-def files_of(corpora: Iterable[str]) -> list[str]:
-    """Standard input counts, as it may be redirected from a file."""
-    return ["/dev/stdin" if file == "-" else file for corpus in corpora for file in list_files(corpus)]
+def describe(corpus: Corpus) -> str:
+    """What was read, so that a wrong column shows at a glance."""
+    skipped = f"Lines skipped as comments, titles or markup: {corpus.skipped:,}."
+    return "\n".join(map(printable, [f"Read {corpus.summary()}.", f"It starts: {corpus.preview()}", skipped]))
 
 
 def note(message: str) -> None:
-    click.echo(printable(message), err=True)
+    """Write a line to stderr. Where the library names an argument, as in `column=`, a command names its option."""
+    click.echo(printable(_ARGUMENT.sub(_as_option, message)), err=True)
+
+
+def _as_option(argument: re.Match[str]) -> str:
+    name, value = argument[1].replace("_", "-").replace("format", "from"), argument[2].strip("'")
+    return {"True": f"--{name}", "False": f"--no-{name}"}.get(value) or f"--{name} {value}".strip()
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:

@@ -7,12 +7,13 @@ import click
 
 import seqbp
 from seqbp.cli import common
+from seqbp.files import REPORT, check_output
 
 if TYPE_CHECKING:
     from seqbp.evaluation.metrics import Evaluation
 
 
-@click.command()
+@click.command(cls=common.Command)
 @click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
 @click.option(
     "-m",
@@ -28,8 +29,7 @@ if TYPE_CHECKING:
 @common.training_options
 @common.decode_option
 @common.workers_option
-@common.reading_options
-@common.tagset_option
+@common.corpus_options
 def evaluate(
     corpora: tuple[str, ...],
     models: tuple[str, ...],
@@ -52,20 +52,24 @@ def evaluate(
     if report == "-":
         raise click.UsageError("--report needs a file name, because the figures go to standard output")
     if report is not None:
-        common.spare_inputs(report, corpora, [] if folds else names)
+        check_output(report, REPORT)
 
     from seqbp.cli import scores
 
     results: list[Any]
-    if folds:
-        results = [seqbp.cross_validate(seqbp.read_corpus(corpora, **reading), folds, **running, **training)]
-    else:
-        results = _score(names, corpora, reading, running)
+    taggers = [] if folds else list(map(seqbp.load, names))
+    corpus = seqbp.read_corpus(corpora, like=taggers[0] if taggers else None, **reading)
+    results = (
+        [seqbp.cross_validate(corpus, folds, **running, **training)]
+        if folds
+        else _score(names, taggers, corpus, running)
+    )
     extras = [scores.extras_of(result, precision) for result in results]
     if report is not None:
         from seqbp.evaluation.report import write_report
 
         write_report(report, *results, names=names, title=f"Evaluation on {', '.join(map(_short_name, corpora))}")
+    click.echo(common.describe(corpus) + "\n" * (not as_json), err=as_json)
     if len(results) == 2:
         scores.show_both(names, results, extras, as_json)
     else:
@@ -77,11 +81,9 @@ def _short_name(corpus: str) -> str:
 
 
 def _score(
-    models: list[str], corpora: tuple[str, ...], reading: dict[str, Any], running: dict[str, Any]
+    models: list[str], taggers: list["seqbp.Tagger"], corpus: "seqbp.Corpus", running: dict[str, Any]
 ) -> list["Evaluation"]:
     """The corpus is read once, so that two models meet the same gold tags."""
-    taggers = list(map(seqbp.load, models))
-    corpus = seqbp.read_corpus(corpora, default_column=taggers[0].column, **reading)
     results = []
     for name, tagger in zip(models, taggers):
         try:

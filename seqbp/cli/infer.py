@@ -4,10 +4,11 @@ import json
 
 import click
 
+from seqbp.cli import common
 from seqbp.printing import printable
 
 
-@click.command()
+@click.command(cls=common.Command)
 @click.argument("network")
 @click.option("-e", "--evidence", multiple=True, metavar="VARIABLE=STATE", help="An observation. Repeat for more.")
 @click.option("--evidence-file", metavar="FILE", help="Observations in the UAI evidence format.")

@@ -10,7 +10,7 @@ from seqbp.cli import common
 from seqbp.corpus import open_input
 
 
-@click.command()
+@click.command(cls=common.Command)
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @common.model_option
 @click.option("--top", type=click.IntRange(0), default=50, show_default=True, help="How many to list; 0 is all.")
@@ -20,7 +20,7 @@ from seqbp.corpus import open_input
 def rank(files: tuple[str, ...], model: str, top: int, per_word: bool, as_json: bool, **reading: Any) -> None:
     """List the sentences that a tagger is least sure of: the ones to annotate next."""
     tagger = seqbp.load(model)
-    sentences = (record.sentence for record in open_input(files, default_column=tagger.column, **reading))
+    sentences = (record.sentence for record in open_input(files, like=tagger, **reading))
     found: list[dict[str, Any]] = [
         {
             "place": sentence.source.locate() if sentence.source else "",

@@ -1,30 +1,31 @@
 """`seqbp tag`."""
 
+import codecs
+import re
 import sys
-from collections.abc import Iterator
-from contextlib import closing, suppress
-from functools import partial
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import chain, starmap
 from typing import Any
 
 import click
 
 import seqbp
 from seqbp.cli import common
-from seqbp.corpus import OUTPUT_FORMATS, Corpus, Record, read_corpus
-from seqbp.corpus.detection import SUFFIXES
-from seqbp.corpus.options import Options
-from seqbp.corpus.parts import Part, divide
-from seqbp.corpus.reading import open_parts
-from seqbp.corpus.sources import suffix_of
+from seqbp.cli.tagging.parts import Part, divide
+from seqbp.corpus import OUTPUT_FORMATS, Record, read_corpus
+from seqbp.corpus.formats.detection import SUFFIXES
+from seqbp.corpus.reading import open_files, options_like
+from seqbp.corpus.streams.sources import list_files
 from seqbp.corpus.writing import format_for_name
-from seqbp.errors import SeqbpError
-from seqbp.files import is_among, text_output
+from seqbp.files import check_writable, is_among, not_replaced, suffix_of, text_output
+from seqbp.printing import printable
 
+_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\r*\n)")
 COVERAGE = 0.99
 
 
-@click.command()
+@click.command(cls=common.Command)
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @common.model_option
 @click.option("--text", help="Tag this raw text.")
@@ -71,35 +72,62 @@ def tag(
         raise click.UsageError("give a file, --text, or text on standard input")
     _settle_options(wanted, sets, coverage)
     if output != "-":
-        common.spare_inputs(output, filter(None, [sets, lexicon]), [model])
+        check_writable(output)
+        if is_among(output, _files_of(filter(None, [sets, lexicon]))):
+            raise not_replaced(output, "it is one of the inputs", is_input=True)
 
+    from seqbp.cli.tagging.overwriting import checked_output
+    from seqbp.cli.tagging.rendering import Renderer, Request
+    from seqbp.cli.tagging.worker_processes import render_parts
     from seqbp.corpus.tokenize import tokenize
     from seqbp.tagging.constraints import lexicon_of
-    from seqbp.tagging.rendering import Renderer, Request
-    from seqbp.tagging.worker_processes import render_parts
 
     tagger = seqbp.load(model)
-    read = partial(_read_beside, tagger.column, wanted["column"], encoding=encoding)
+    # A lexicon and the corpus for tag sets are read from the tagger's column, or else the one that is written to.
+    beside = {"like": tagger, "default_column": wanted["column"], "encoding": encoding}
     if lexicon or forbid:
-        entries = lexicon_of(read(lexicon, on_cut=lambda _: None), lexicon) if lexicon else None
+        entries = lexicon_of(read_corpus(lexicon, on_cut=len, **beside), lexicon) if lexicon else None
         tagger = tagger.constrained(entries, forbid)
     if sets:
-        wanted["sets"] = seqbp.tag_sets(tagger, read(sets), coverage or COVERAGE).threshold
-    in_place = text is None and output != "-" and is_among(output, common.files_of(files or "-"))
+        wanted["sets"] = seqbp.tag_sets(tagger, read_corpus(sets, **beside), coverage or COVERAGE).threshold
+    in_place = text is None and output != "-" and is_among(output, _files_of(files or "-"))
+    if in_place and len(_files_of(files)) > 1:
+        raise not_replaced(output, "it is one of several inputs, and would take the text of the others", is_input=True)
+    may_write_trees = "jsonl" in (wanted["to"], SUFFIXES.get(suffix_of(output)))
+    words_only = not (tagger.model.structure.is_tree or wanted["keep_tags"] or may_write_trees or in_place)
+    given = {"column": wanted["column"], "word_column": word_column, "header": header}
+    options = options_like(tagger, tagging=True, words_only=words_only, **given)
     parts: Iterator[Part]
     if text is None:
-        may_write_trees = "jsonl" in (wanted["to"], SUFFIXES.get(suffix_of(output)))
-        words_only = not (tagger.model.structure.is_tree or wanted["keep_tags"] or may_write_trees or in_place)
-        options = Options(wanted["column"], tagger.column, word_column, header, tagging=True, words_only=words_only)
-        parts = open_parts(files or "-", format, encoding, options)
+        parts = chain.from_iterable(starmap(divide, open_files(files or "-", format, encoding, options)))
     else:
-        parts = divide("text", [Record(sentence, "text") for sentence in tokenize(text)])
-    if not in_place and (first := next(parts, None)):
-        parts, wanted["to"] = chain([first], parts), wanted["to"] or format_for_name(output, first.format)
-    texts = render_parts(Renderer(tagger, Request(**wanted, in_place=in_place)), parts, workers)
-    # A file that is written back in its own format keeps its own encoding.
-    with text_output(output, None if wanted["to"] else encoding) as file, closing(texts):
-        file.writelines(texts)
+        parts = divide(False, "text", [Record(sentence, "text") for sentence in tokenize(text)])
+    first = next(parts, Part("text", [], True))
+    if not in_place:
+        wanted["to"] = wanted["to"] or format_for_name(output, first.format)
+    # A file that is written in its own format keeps its own encoding.
+    if wanted["to"] not in (None, first.format if in_place else None):
+        encoding = None
+    elif first.has_mark and output != "-" and codecs.lookup(encoding or "utf-8").name == "utf-8":
+        encoding = "utf-8-sig"
+    if in_place and not first.items:
+        return
+    renderer = Renderer(tagger, Request(**wanted, in_place=in_place))
+    with closing(render_parts(renderer, chain([first], parts), workers)) as rendered:
+        texts: Iterable[str] = rendered
+        if output == "-" and sys.stdout.isatty():  # a token must not drive the terminal
+            texts = (_CONTROL.sub(lambda found: printable(found[0]), each) for each in rendered)
+        elif output != "-" and not in_place:
+            texts = checked_output(
+                rendered, output, tagger, wanted["decode"], (first.format, wanted["to"]), options, encoding
+            )
+        with text_output(output, encoding) as file:
+            file.writelines(texts)
+
+
+def _files_of(sources: Iterable[str]) -> list[str]:
+    """Standard input counts, as it may be redirected from a file."""
+    return ["/dev/stdin" if file == "-" else file for source in sources for file in list_files(source)]
 
 
 def _settle_options(wanted: dict[str, Any], sets: str | None, coverage: float | None) -> None:
@@ -111,12 +139,3 @@ def _settle_options(wanted: dict[str, Any], sets: str | None, coverage: float | 
         if wanted["to"] not in (None, "jsonl"):
             raise click.UsageError("--nbest, --spans and --sets need --to jsonl")
         wanted["to"] = "jsonl"
-
-
-def _read_beside(column: str | None, written_to: str | None, source: str, **options: Any) -> Corpus:
-    """A tagged file, from the model's column; or failing that, from the one that the tags are written to."""
-    read = partial(read_corpus, source, **options)
-    if written_to is not None:
-        with suppress(SeqbpError):
-            return read(default_column=column)
-    return read(default_column=written_to or column)

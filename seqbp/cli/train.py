@@ -7,10 +7,11 @@ import click
 import seqbp
 from seqbp.cli import common
 from seqbp.corpus import open_input
+from seqbp.files import MODEL, check_output
 from seqbp.printing import printable
 
 
-@click.command()
+@click.command(cls=common.Command)
 @click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @common.training_options
@@ -18,8 +19,7 @@ from seqbp.printing import printable
 @click.option("--continue", "base", metavar="MODEL", help="Continue from this model.")
 @click.option("--raw", multiple=True, metavar="FILE", help="Untagged text that an HMM then learns from, by Baum-Welch.")
 @common.workers_option
-@common.reading_options
-@common.tagset_option
+@common.corpus_options
 def train(
     corpora: tuple[str, ...],
     output: str,
@@ -32,13 +32,13 @@ def train(
     """Train a tagger. A CORPUS is a file, a folder, - or nltk:NAME."""
     if output == "-":
         raise click.UsageError("a model is written to a file, so -o cannot be -")
-    common.spare_inputs(output, [*corpora, *dev, *raw])
+    check_output(output, MODEL)
     options, old = common.take_training_options(reading), seqbp.load(base) if base else None
     if raw and options.get("kind", old.kind if old else "crf") not in ("hmm", "hmt"):
         raise click.UsageError("--raw needs --kind hmm or hmt: a CRF learns nothing from untagged text")
-    corpus = seqbp.read_corpus(corpora, default_column=old.column if old else None, **reading)
+    corpus = seqbp.read_corpus(corpora, like=old, **reading)
     if dev:
-        options["dev"] = seqbp.read_corpus(dev, default_column=corpus.column, **reading)
+        options["dev"] = seqbp.read_corpus(dev, like=corpus, **reading)
     shared = {name: reading[name] for name in ("encoding", "word_column", "header")}
     untagged = [record.sentence for record in open_input(raw, **shared)] if raw else []
 
@@ -46,7 +46,7 @@ def train(
     if raw:
         tagger = seqbp.baum_welch(untagged, tagger, workers=workers, progress=True)
     tagger.save(output)
-    click.echo(printable(f"Read {corpus.summary()}."))
+    click.echo(common.describe(corpus))
     if scheme := tagger.model.scheme:
         repaired = tagger.about["repaired"] - (old.about.get("repaired", 0) if old else 0)
         click.echo(f"The tags mark spans ({scheme.name}); ill-formed tags repaired: {repaired:,}.")

@@ -3,8 +3,8 @@
 from seqbp.corpus.formats import CORPUS_FORMATS, INPUT_FORMATS
 from seqbp.corpus.objects import as_sentence
 from seqbp.corpus.reading import as_corpus, open_input, read_corpus
-from seqbp.corpus.records import Record
-from seqbp.corpus.sentence import Corpus, Sentence, Source
+from seqbp.corpus.sentence import Corpus, Multiword, Sentence, Source
+from seqbp.corpus.streams.records import Record
 from seqbp.corpus.writing import OUTPUT_FORMATS, Writer, write_corpus
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "INPUT_FORMATS",
     "OUTPUT_FORMATS",
     "Corpus",
+    "Multiword",
     "Record",
     "Sentence",
     "Source",

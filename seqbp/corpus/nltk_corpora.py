@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from importlib import import_module
+from inspect import signature
 from typing import Any
 
 from seqbp.corpus.objects import tagged_sentence
-from seqbp.corpus.options import Options
-from seqbp.corpus.sentence import Corpus, Sentence, Source
-from seqbp.corpus.target import Target, choose_target
+from seqbp.corpus.sentence import Corpus, Schema, Sentence, Source, trusted_sentence
+from seqbp.corpus.streams.columns import Columns
+from seqbp.corpus.streams.options import Options
 from seqbp.errors import SeqbpError, unknown_name
+
+_VIEWS = ("tagged_sents", "tagged_posts", "tagged_turns")  # chat has posts, and speech has turns
 
 
 def is_nltk_source(source: Any) -> bool:
@@ -31,8 +33,12 @@ class NltkCorpus:
         else:
             self.name, self._reader, patterns = "nltk", source, ""
         self._files = _select_files(_load(self._reader), patterns)
-        if not hasattr(self._reader, "tagged_sents"):
+        views = [getattr(self._reader, name) for name in _VIEWS if hasattr(self._reader, name)]
+        if not views:
             raise SeqbpError(f"{self.name}: this corpus has no tagged sentences")
+        self._view = views[0]
+        self._takes_files = not set(signature(self._view).parameters) <= {"tagset"}
+        self._files = self._files if self._takes_files else self._files[:1]
         self._has_entities = "PER" in (getattr(self._reader, "_chunk_types", None) or ())
 
     @property
@@ -47,26 +53,28 @@ class NltkCorpus:
         names = ["word", "pos"]
         if "chunk" in getattr(self._reader, "_colmap", ()):
             names.append("ner" if self._has_entities else "chunk")
-        target = choose_target(self.name, names, 0, [1], options)
-        corpus = Corpus(column=target.name, format="nltk")
+        column = Columns(self.name, dict.fromkeys(names, ()), options).choose_target(0, [1]).name
+        corpus, schema = Corpus(column=column, format="nltk"), Schema("nltk", tuple(names), "word", column)
         for file in self._files:
             try:
-                for number, sentence in enumerate(filter(None, self._sentences(file, names, target)), 1):
-                    corpus.append(replace(sentence, source=Source(f"{self.name}:{file}, sentence {number}")))
+                for number, sentence in enumerate(filter(None, self._sentences(file, names, column)), 1):
+                    source = Source(f"{self.name}:{file}, sentence {number}", (), schema)
+                    corpus.append(trusted_sentence(sentence, source=source))
             except (ValueError, OSError, LookupError, AssertionError, NotImplementedError) as error:
                 raise SeqbpError(f"nltk cannot read {self.name}:{file}: {' '.join(str(error).split())}") from None
         return corpus
 
-    def _sentences(self, file: str, names: list[str], target: Target) -> Iterator[Sentence]:
+    def _sentences(self, file: str, names: list[str], column: str) -> Iterator[Sentence]:
         if len(names) == 3:
             for triples in filter(None, self._reader.iob_sents(file)):
                 columns = dict(zip(names, map(list, zip(*triples))))
-                yield Sentence(columns.pop("word"), columns.pop(target.name, None), columns=columns)
+                yield Sentence(columns.pop("word"), columns.get(column), columns=columns)
         elif any(base.__name__ == "DependencyCorpusReader" for base in type(self._reader).__mro__):
             yield from map(tagged_sentence, self._reader.parsed_sents(file))
         else:
-            for pairs in self._reader.tagged_sents(file):
-                yield tagged_sentence([(word, tag or None) for word, tag in pairs])
+            for pairs in self._view(file) if self._takes_files else self._view():
+                sentence = tagged_sentence(pairs)
+                yield trusted_sentence(sentence, columns={"pos": [tag or "_" for _, tag in sentence]})
 
 
 def _named_reader(name: str) -> Any:

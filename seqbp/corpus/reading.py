@@ -4,19 +4,41 @@ import os
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, Protocol
 
 from seqbp.collector import collector_paused
-from seqbp.corpus.formats import open_file
+from seqbp.corpus.formats import check_format, read_file
 from seqbp.corpus.nltk_corpora import NltkCorpus, is_nltk_source
 from seqbp.corpus.objects import tagged_sentence
-from seqbp.corpus.options import Column, Options
-from seqbp.corpus.parts import Part, divide
-from seqbp.corpus.records import Item, Record, gather_records
-from seqbp.corpus.sentence import Corpus, Sentence
-from seqbp.corpus.sources import list_files
-from seqbp.corpus.tagsets import check_tagset, to_universal
+from seqbp.corpus.sentence import Corpus, Schema, Sentence
+from seqbp.corpus.streams.columns import Columns
+from seqbp.corpus.streams.options import Column, Options
+from seqbp.corpus.streams.records import Item, Record, gather_records
+from seqbp.corpus.streams.sources import TextFile, list_files, open_text
+from seqbp.corpus.tagsets import TRACE, check_tagset, retagged, universal_map, without_traces
 from seqbp.errors import SeqbpError
+
+
+class Remembering(Protocol):
+    """A corpus or a tagger: it knows how a corpus was read."""
+
+    @property
+    def column(self) -> str | None: ...
+
+    @property
+    def reading(self) -> Mapping[str, Any]: ...
+
+
+def options_like(like: Remembering | None, *default_columns: Column, **given: Any) -> Options:
+    """The `given` options, and for the rest those that `like` remembers."""
+    remembered = like.reading if like is not None else {}
+    columns = [getattr(like, "column", None), *default_columns]
+    return Options(
+        default_columns=[str(column) for column in columns if column is not None],
+        default_word_column=remembered.get("word_column"),
+        known_tags=frozenset(getattr(like, "tags", ())),
+        **given,
+    )
 
 
 def read_corpus(
@@ -26,54 +48,88 @@ def read_corpus(
     *,
     format: str | None = None,
     encoding: str | None = None,
+    like: Remembering | None = None,
     default_column: Column = None,
     word_column: Column = None,
     header: bool | None = None,
-    traces: bool = False,
+    traces: bool | None = None,
     source_tagset: str | None = None,
     on_cut: Callable[[str], object] | None = None,
 ) -> Corpus:
-    """Read tagged sentences from a file, a folder, "-", "nltk:NAME", an nltk reader, or a list of those.
+    """Read tagged sentences.
 
-    column: the tag column, by name or by number from 1. The default is UPOS or the only tag column.
-    tagset: "universal" maps the tags to nltk's 12; `source_tagset` names the map if it is not English.
-    format, encoding: by default told from the name and the first lines, and UTF-8.
-    default_column: a model's own column, used where `column` is None and the file has such a column.
-    word_column, header: for a table, the column of the words and whether the first row holds names.
-    traces: keep the -NONE- leaves of Penn brackets.
-    on_cut: called once with a message if text without sentence breaks is cut. The default warns.
+    Args:
+        source: A file, a folder, "-" for standard input, "nltk:NAME", an nltk reader, or a list of those.
+        column: The tag column, by name or by number from 1. The default is UPOS or the only tag column.
+        tagset: "universal" maps the tags to nltk's 12.
+        format: The format's name. By default it is told from the suffix or the first lines.
+        encoding: The default is UTF-8.
+        like: A tagger or a corpus. What is not given here is as it was for that one's corpus, where the file allows.
+        default_column: The tag column to take if `column` is None and the file has it.
+        word_column: The column of the words, by name or by number from 1.
+        header: Whether a table's first row holds names. By default that is told from the row.
+        traces: Whether to keep the -NONE- leaves of Penn trees. By default nltk's are kept, and a file's are not.
+        source_tagset: The name of nltk's map from these tags to the universal ones, unless they are UD, Penn or Brown.
+        on_cut: Called once with a message if text without sentence breaks is cut. The default warns.
+
+    Returns:
+        The sentences, with all that the files hold about them.
+
+    Raises:
+        SeqbpError: The source cannot be read, or could be read in two ways. The message names the file and line.
+
+    >>> read_corpus("corpora/sample.conllu", "deprel")[0][:2]
+    [('I', 'nsubj'), ("'ve", 'aux')]
     """
+    remembered = like.reading if like is not None else {}
+    tagset, source_tagset = tagset or remembered.get("tagset"), source_tagset or remembered.get("source_tagset")
+    if traces is None and like is not None:
+        traces = remembered.get("traces", TRACE in getattr(like, "tags", ()))
+    options = options_like(
+        like, default_column, column=column, word_column=word_column, header=header, traces=traces, on_cut=on_cut
+    )
     check_tagset(tagset)
-    options = Options(column, default_column, word_column, header, traces, on_cut=on_cut)
-    corpus = Corpus()
+    check_format(format, options)
+    corpus, has_traces = Corpus(), False
     for each in _expand(source):
-        name, known_tagset = "the corpus", None
-        if is_nltk_source(each):
-            reader = NltkCorpus(each)
-            part, name, known_tagset = reader.read(options), reader.name, reader.tagset
-        elif isinstance(each, str):
-            with open_file(each, format, encoding, options) as (_, items):
-                part, name = _collect(gather_records(items)), each
-        elif column is not None:
-            raise SeqbpError("(word, tag) pairs have no columns to choose from; pass a file or an nltk reader")
-        else:
-            part = each if isinstance(each, Corpus) else _from_sentences(each)
+        part, name, own_tagset = _read_one(each, format, encoding, options)
+        part = without_traces(part) if traces is False else part
+        has_traces = has_traces or (bool(tagset) and TRACE in part.tagset())
         if tagset:
-            part = to_universal(part, name, source_tagset or known_tagset)
+            part = retagged(part, universal_map(part.tagset(), name, [source_tagset, own_tagset]))
         if not corpus:
-            corpus.column, corpus.format = part.column, part.format
+            corpus.column, corpus.format, corpus.reading = part.column, part.format, part.reading
         corpus.extend(part)
-    _check_has_tags(corpus)
+        corpus.skipped += part.skipped
+    _check_has_tags(corpus, options)
+    schema = corpus[0].source.schema if corpus and corpus[0].source else Schema("")
+    is_placed = word_column is not None or schema.word_column == options.default_word_column
+    reading = {"word_column": is_placed and schema.word_column, "tagset": tagset, "traces": has_traces}
+    reading |= {"source_tagset": tagset and source_tagset}
+    corpus.reading = {**corpus.reading, **{name: value for name, value in reading.items() if value}}
     return corpus
 
 
-def as_corpus(corpus: Any, default_column: Column = None) -> Corpus:
+def _read_one(
+    source: Any, format: str | None, encoding: str | None, options: Options
+) -> tuple[Corpus, str, str | None]:
+    """A source's sentences, its name, and the name of its tag set if it knows that."""
+    if is_nltk_source(source):
+        reader = NltkCorpus(source)
+        return reader.read(options), reader.name, reader.tagset
+    if isinstance(source, str):
+        with open_text(source, encoding) as file:
+            return _collect(file, gather_records(read_file(file, format, options)[1])), source, None
+    if options.column is not None:
+        raise SeqbpError("(word, tag) pairs have no columns to choose from; pass a file or an nltk reader")
+    return source if isinstance(source, Corpus) else _from_sentences(source), "the corpus", None
+
+
+def as_corpus(corpus: Any, like: Remembering | None = None) -> Corpus:
     """Whatever `train` and `evaluate` take: a Corpus, a source for `read_corpus`, or any sentences."""
     if isinstance(corpus, Corpus):
         return corpus
-    if _names_sources(corpus, must_exist=True):
-        return read_corpus(corpus, default_column=default_column)
-    return _from_sentences(corpus)
+    return read_corpus(corpus, like=like) if _names_sources(corpus, must_exist=True) else _from_sentences(corpus)
 
 
 def open_input(
@@ -82,38 +138,44 @@ def open_input(
     format: str | None = None,
     encoding: str | None = None,
     *,
+    like: Remembering | None = None,
     default_column: Column = None,
     word_column: Column = None,
     header: bool | None = None,
     on_cut: Callable[[str], object] | None = None,
 ) -> Iterator[Record]:
-    """Yield the sentences to tag, as records for a `Writer`, lazily and in constant memory.
+    """Yield the sentences to tag, lazily and in constant memory.
 
-    The arguments are those of `read_corpus`, but the input needs no tags, and a `column` that a table
-    lacks is added to it.
+    Args:
+        source, column, format, encoding, like, default_column, word_column, header, on_cut: As in `read_corpus`.
+            But the input needs no tags, and a `column` that a table lacks is added to it.
+
+    Returns:
+        A record for each sentence. It has the `sentence`, and a `Writer` can write it back with new tags.
+
+    Raises:
+        SeqbpError: The source cannot be read.
+
+    >>> next(open_input("corpora/sample.conllu")).sentence.words[:3]
+    ['I', "'ve", 'attached']
     """
-    options = Options(column, default_column, word_column, header, tagging=True, on_cut=on_cut)
-    for _, items in _inputs(source, format, encoding, options):
+    given = {"column": column, "word_column": word_column, "header": header, "on_cut": on_cut}
+    for _, _, items in open_files(source, format, encoding, options_like(like, default_column, tagging=True, **given)):
         yield from gather_records(items)
 
 
-def open_parts(source: Any, format: str | None, encoding: str | None, options: Options) -> Iterator[Part]:
-    """As `open_input`, but in parts, whose parsing is put off where the format allows."""
-    for found_format, items in _inputs(source, format, encoding, options):
-        yield from divide(found_format, items)
-
-
-def _inputs(
+def open_files(
     source: Any, format: str | None, encoding: str | None, options: Options
-) -> Iterator[tuple[str, Iterable[Item]]]:
-    """Each input's format and contents. A file stays open until the next is asked for."""
+) -> Iterator[tuple[bool, str, Iterable[Item]]]:
+    """For each input: whether it has a byte-order mark, its format and its contents. It is open until the next."""
+    check_format(format, options)
     for each in _expand(source):
         if is_nltk_source(each):
             corpus = NltkCorpus(each).read(options)
-            yield "nltk", (Record(sentence, "nltk", corpus.column) for sentence in corpus)
+            yield False, "nltk", (Record(sentence, "nltk", corpus.column) for sentence in corpus)
         elif isinstance(each, str):
-            with open_file(each, format, encoding, options) as opened:
-                yield opened
+            with open_text(each, encoding) as file:
+                yield file.has_mark, *read_file(file, format, options)
         else:
             raise SeqbpError(f"expected a file, a folder, '-' or 'nltk:NAME', not {reprlib.repr(each)}")
 
@@ -142,21 +204,23 @@ def _expand(source: Any) -> list[Any]:
     return [found for each in sources for found in ([each] if is_nltk_source(each) else list_files(each))]
 
 
-def _collect(records: Iterable[Record]) -> Corpus:
+def _collect(file: TextFile, records: Iterable[Record]) -> Corpus:
     corpus = Corpus()
     with collector_paused():
         for record in records:
             if record.opens_file:
                 corpus.column, corpus.format = record.column, record.format
             corpus.append(record.sentence)
+    corpus.skipped = file.skipped
     return corpus
 
 
 def _from_sentences(sentences: Any) -> Corpus:
     if isinstance(sentences, Sentence):
         raise SeqbpError("a corpus is a list of sentences; put this single sentence in a list")
-    if isinstance(sentences, bytes | Mapping) or not hasattr(sentences, "__iter__"):
-        raise SeqbpError(f"a corpus is a path or a list of tagged sentences, not {reprlib.repr(sentences)}")
+    if isinstance(sentences, bytes | Mapping) or hasattr(sentences, "columns") or not hasattr(sentences, "__iter__"):
+        found = f"a {type(sentences).__name__}" if hasattr(sentences, "columns") else reprlib.repr(sentences)
+        raise SeqbpError(f"a corpus is a path or a list of tagged sentences, not {found}")
     corpus = Corpus()
     with collector_paused() if type(sentences) is list else nullcontext():  # a generator may make cycles
         for number, sentence in enumerate(sentences, 1):
@@ -167,11 +231,8 @@ def _from_sentences(sentences: Any) -> Corpus:
     return corpus
 
 
-def _check_has_tags(corpus: Corpus) -> None:
-    if corpus.column is None or not any(corpus) or any(any(each.tags or ()) for each in corpus):
-        return
-    first = corpus[0]
-    filled = [name for name in first.columns if set(first.columns[name]) - {"_", ""}]
-    hint = f"; these have values: {', '.join(filled)}" if filled else ""
-    where = first.source.name if first.source else "the corpus"
-    raise SeqbpError(f"{where}: column {corpus.column} has no tags; choose another with --column (column=){hint}")
+def _check_has_tags(corpus: Corpus, options: Options) -> None:
+    if corpus.column is not None and any(corpus) and not any(any(each.tags or ()) for each in corpus):
+        first = corpus[0]
+        columns = Columns(first.source.name if first.source else "the corpus", first.columns, options)
+        raise SeqbpError(columns.asking(f"column {corpus.column} has no tags; choose another with `column=`"))

@@ -2,38 +2,90 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, repeat
+from itertools import chain, islice
 from typing import Any, NamedTuple, overload
 
+from seqbp.corpus.values import Label, as_labels, as_list, as_words, candidates
 from seqbp.errors import SeqbpError
 
-# One tag, a set of candidate tags, or None where the tag is missing.
-Label = str | frozenset[str] | None
-# A token's own features: names, or a mapping from name to a string, a flag or a number.
+# A token's custom features: names, or a mapping from name to a string, a flag or a number.
 TokenFeatures = Mapping[str, Any] | Iterable[str]
 
+_SHOWN = 6  # tokens, in a preview
 
-def candidates(label: Label) -> Iterable[str]:
-    return (label,) if isinstance(label, str) else label or ()
+
+class Schema(NamedTuple):
+    """A file's format, the names of its columns, and which of them were read as what."""
+
+    format: str
+    names: tuple[str, ...] = ()
+    word_column: str | None = None
+    column: str | None = None  # of the tags
+    sentence_id: str | None = None
+    token_id: str | None = None
 
 
 class Source(NamedTuple):
-    """Where a sentence came from: a file or corpus name, and each token's line if there are lines."""
+    """Where a sentence came from: a file or corpus name, each token's line if there are lines, and its schema."""
 
     name: str
     lines: Sequence[int] = ()
+    schema: Schema = Schema("")
 
     def locate(self, position: int = 0) -> str:
+        """The place of the token at `position`, as a message names it."""
         return f"{self.name}, line {self.lines[position]}" if self.lines else self.name
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+class Multiword(NamedTuple):
+    """A written token, such as French `du`, that stands for the words from `start` to `stop - 1`."""
+
+    start: int
+    stop: int
+    form: str
+    columns: Mapping[str, str] = {}  # its own cells, such as {"misc": "SpaceAfter=No"}
+
+
+class _OnDemand:
+    """The default of a field that a reader may leave unparsed, for its `columns` object to supply."""
+
+    def __init__(self, default: object) -> None:
+        self._default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, sentence: "Sentence | None", owner: type) -> Any:
+        return getattr(sentence and sentence.columns, self._name, self._default)
+
+
+@dataclass(frozen=True, eq=False)
 class Sentence(Sequence[tuple[str, Label]]):
     """Words, and whatever else is known about them. It reads as a sequence of (word, tag) pairs.
 
-    `heads` count from 1 and 0 marks a root, as in CoNLL-U. `columns` holds other values for each
-    token by column name, such as the POS tags of a chunking corpus. `offsets` are each word's
-    (start, end) in the raw text that it was cut from.
+    Each value for the words may be a list, a tuple, an array or a pandas Series. It is checked and copied.
+
+    Args:
+        words: The words, as strings.
+        tags: For each word a tag, a set of candidate tags, or None if it is missing.
+        heads: Each word's head in a dependency tree. Words count from 1, and 0 marks a root.
+        relations: Each word's relation to its head.
+        columns: Values for the words by column name. A file gives all its columns but that of the words.
+        features: For each word, its custom features.
+        offsets: Each word's (start, end), in characters, in the raw text that it was cut from.
+        source: Where it was read from.
+        text: The sentence as it was written.
+        multiwords: Its multiword tokens.
+        comments: Its comment lines, each with its `#`.
+        empty_nodes: The CoNLL-U lines of its empty nodes.
+        metadata: The JSON object that it was read from.
+
+    Raises:
+        SeqbpError: A word is not a string, or some values are not one for each word.
+
+    >>> sentence = Sentence(["Owls", "hoot"], ["NOUN", None], columns={"lemma": ["owl", "hoot"]})
+    >>> list(sentence), sentence.columns["lemma"]
+    ([('Owls', 'NOUN'), ('hoot', None)], ['owl', 'hoot'])
     """
 
     words: Sequence[str]
@@ -44,14 +96,33 @@ class Sentence(Sequence[tuple[str, Label]]):
     features: Sequence[TokenFeatures] | None = None
     offsets: Sequence[tuple[int, int]] | None = None
     source: Source | None = None
+    text: str | None = _OnDemand(None)  # type: ignore[assignment]
+    multiwords: Sequence[Multiword] = _OnDemand(())  # type: ignore[assignment]
+    comments: Sequence[str] = _OnDemand(())  # type: ignore[assignment]
+    empty_nodes: Sequence[str] = _OnDemand(())  # type: ignore[assignment]
+    metadata: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.words, str):
-            raise SeqbpError(f"a sentence is a list of words, not the string {self.words[:40]!r}")
-        count = len(self.words)
+        fields = vars(self)
+        fields["words"] = as_words(self.words)
+        if self.tags is not None:
+            fields["tags"] = as_labels(self.tags)
+        for name in "heads", "relations", "features", "offsets":
+            if fields[name] is not None:
+                fields[name] = as_list(fields[name], f"a sentence's {name} are a list")
+        if not hasattr(self.columns, "items"):
+            raise SeqbpError("a sentence's columns are a mapping from each name to a list of values")
+        fields["columns"] = {name: as_list(each, f"column {name!r} is a list") for name, each in self.columns.items()}
+        self.check_lengths()
+        for name, values in self.columns.items():
+            if len(values) != len(self):
+                raise SeqbpError(f"a sentence of {len(self)} words has {len(values)} values in column {name!r}")
+
+    def check_lengths(self) -> None:
+        """Raise `SeqbpError` unless the tags, heads, relations, features and offsets are one for each word."""
         for name in "tags", "heads", "relations", "features", "offsets":
-            if (values := getattr(self, name)) is not None and len(values) != count:
-                raise SeqbpError(f"a sentence of {count} words has {len(values)} {name}")
+            if (values := getattr(self, name)) is not None and len(values) != len(self.words):
+                raise SeqbpError(f"a sentence of {len(self.words)} words has {len(values)} {name}")
 
     def __len__(self) -> int:
         return len(self.words)
@@ -76,38 +147,61 @@ class Sentence(Sequence[tuple[str, Label]]):
         return f"Sentence({list(self.words) if self.tags is None else list(self)!r})"
 
 
-def many_sentences(words: Sequence[Sequence[str]], **known: Iterable[Any] | None) -> list[Sentence]:
-    """Sentences from each field's values, `columns` among them, for a reader that has made their lengths agree.
-
-    Filling one field of them all at a time costs a quarter of calling `Sentence` for each.
-    """
-    sentences = list(map(object.__new__, repeat(Sentence, len(words))))
-    known["words"] = words
-    for name in Sentence.__slots__:  # type: ignore[attr-defined]
-        list(map(getattr(Sentence, name).__set__, sentences, known.get(name) or repeat(None)))
-    return sentences
+def trusted_sentence(base: Sentence | None = None, /, **fields: Any) -> Sentence:
+    """A sentence, or a changed copy of `base`, from lists that seqbp made itself. Nothing is checked or copied."""
+    sentence = object.__new__(Sentence)
+    vars(sentence).update({"columns": {}} if base is None else vars(base), **fields)
+    return sentence
 
 
 class Corpus(list[Sentence]):
-    """A list of sentences that remembers how it was read. Slices and sums remember too."""
+    """A list of sentences that remembers how it was read. Slices and sums remember too.
+
+    Args:
+        sentences: The sentences.
+        column: The name of the column that the tags came from.
+        format: The name of the format.
+
+    Attributes:
+        reading: The other options of `read_corpus` that a tagger trained on it remembers.
+        skipped: How many lines held neither a token nor a header, and were not blank.
+
+    >>> Corpus([Sentence(["Hi", "!"], ["INTJ", "PUNCT"])], "upos").summary()
+    'column upos, 1 sentences, 2 tokens, 2 tags'
+    """
 
     def __init__(
         self, sentences: Iterable[Sentence] = (), column: str | None = None, format: str | None = None
     ) -> None:
         super().__init__(sentences)
-        self.column = column
-        self.format = format
+        self.column, self.format = column, format
+        self.reading: Mapping[str, Any] = {}
+        self.skipped = 0
+
+    def holding(self, sentences: Iterable[Sentence]) -> "Corpus":
+        """A corpus of the given `sentences` that remembers what this one does."""
+        other = Corpus(sentences)
+        vars(other).update(vars(self))
+        return other
 
     def __getitem__(self, index: Any) -> Any:
         found = super().__getitem__(index)
-        return Corpus(found, self.column, self.format) if isinstance(index, slice) else found
+        return self.holding(found) if isinstance(index, slice) else found
 
     def __add__(self, other: Any) -> Any:
-        return Corpus([*self, *other], self.column, self.format)
+        return self.holding([*self, *other])
+
+    def tagset(self) -> set[str]:
+        """The tags that occur, as tags or among candidates."""
+        labels = set(chain.from_iterable(sentence.tags or () for sentence in self))
+        return {tag for label in labels for tag in candidates(label)}
 
     def summary(self) -> str:
         """What was read, in a line."""
-        labels = set(chain.from_iterable(sentence.tags or () for sentence in self))
-        tags = {tag for label in labels for tag in candidates(label)}
-        counts = f"{len(self):,} sentences, {sum(map(len, self)):,} tokens, {len(tags):,} tags"
+        counts = f"{len(self):,} sentences, {sum(map(len, self)):,} tokens, {len(self.tagset()):,} tags"
         return ", ".join(filter(None, [self.format, self.column and f"column {self.column}", counts]))
+
+    def preview(self) -> str:
+        """The first words with their tags, in a line."""
+        pairs = islice(chain.from_iterable(self), _SHOWN)
+        return " ".join(f"{word[:20]}/{'|'.join(sorted(candidates(label)))[:30]}" for word, label in pairs)

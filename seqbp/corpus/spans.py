@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple, TypeVar, cast
 
-from seqbp.corpus.sentence import Label, candidates
+from seqbp.corpus.values import Label, candidates
 from seqbp.errors import SeqbpError, unknown_name
 
 OUTSIDE = "O"

@@ -1,18 +1,81 @@
-"""Mapping tags to the 12-tag universal tagset of Petrov, Das and McDonald."""
+"""Well-known tag sets, and maps to the 12 universal tags of Petrov, Das and McDonald (2012)."""
 
-from dataclasses import replace
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from seqbp.corpus.sentence import Corpus, Label
+from seqbp.corpus.sentence import Corpus, trusted_sentence
+from seqbp.corpus.values import Label, candidates
 from seqbp.errors import SeqbpError, unknown_name
 
-_UNIVERSAL = ("ADJ", "ADP", "ADV", "CONJ", "DET", "NOUN", "NUM", "PRON", "PRT", "VERB", "X", ".")
-WEB_TAGS = {"HYPH": ".", "NFP": ".", "ADD": "X", "AFX": "X", "GW": "X"}  # which nltk's Penn map lacks
+TRACE = "-NONE-"  # the tag of a Penn Treebank leaf that is not a word
+
+# Each universal tag, with its Penn tags (those of the web treebanks too) and its UD tags.
+_UNIVERSAL = {
+    ".": ("# $ '' `` , . : ( ) -LRB- -RRB- HYPH NFP", "PUNCT"),
+    "ADJ": ("JJ JJR JJS", "ADJ"),
+    "ADP": ("IN", "ADP SCONJ"),
+    "ADV": ("RB RBR RBS WRB", "ADV"),
+    "CONJ": ("CC", "CCONJ CONJ"),
+    "DET": ("DT EX PDT WDT", "DET"),
+    "NOUN": ("NN NNP NNPS NNS", "NOUN PROPN"),
+    "NUM": ("CD", "NUM"),
+    "PRON": ("PRP PRP$ WP WP$", "PRON"),
+    "PRT": ("POS RP TO", "PART"),
+    "VERB": ("MD VB VBD VBG VBN VBP VBZ", "AUX VERB"),
+    "X": (f"FW LS SYM UH ADD AFX GW {TRACE}", "INTJ SYM X"),
+}
+PENN_TO_UNIVERSAL, _UD_TO_UNIVERSAL = (
+    {tag: universal for universal, listed in _UNIVERSAL.items() for tag in listed[side].split()} for side in (0, 1)
+)
+_WELL_KNOWN = frozenset([*_UNIVERSAL, *PENN_TO_UNIVERSAL, *_UD_TO_UNIVERSAL, "O"])
+_TYPED_SPAN_TAG = re.compile(r"[BIESLUM]-[^\W\d]\S*")
 _NLTK_NAMES = {"wsj": "en-ptb", "brown": "en-brown", "alpino": "nl-alpino"}
 # conll2002's Spanish tags are shortened EAGLES codes, which nltk's es-eagles map lacks. The first letter is the class.
 _SPANISH = {
     "A": "ADJ", "C": "CONJ", "D": "DET", "F": ".", "I": "X", "N": "NOUN", "P": "PRON", "R": "ADV",
     "S": "ADP", "V": "VERB", "W": "X", "X": "X", "Y": "X", "Z": "NUM",
 }  # fmt: skip
+# The features that the CoNLL 2018 shared task's scorer compares.
+_SCORED_FEATURES = frozenset(
+    """PronType NumType Poss Reflex Foreign Abbr Gender Animacy Number Case Definite Degree VerbForm Mood Tense Aspect
+    Voice Evident Polarity Person Polite""".split()  # noqa: SIM905
+)
+
+
+def is_known_tag(value: str, others: Collection[str] = ()) -> bool:
+    """Whether a value is a UD, Penn or span tag, or one of the `others`."""
+    return value in _WELL_KNOWN or value in others or _TYPED_SPAN_TAG.fullmatch(value) is not None
+
+
+def are_known_tags(values: Sequence[str], others: Collection[str] = (), kinds: int = 1) -> bool:
+    """Whether most values are known tags, of at least so many `kinds` that are not punctuation."""
+    known = [value for value in values if is_known_tag(value, others)]
+    return 2 * len(known) > len(values) and sum(any(map(str.isalpha, tag)) for tag in set(known)) >= kinds
+
+
+def scored_features(bundle: str) -> str:
+    """A FEATS value as the UD scorer sees it: its universal features, sorted."""
+    return "|".join(sorted(each for each in bundle.split("|") if each.partition("=")[0] in _SCORED_FEATURES)) or "_"
+
+
+def without_traces(corpus: Corpus) -> Corpus:
+    """Traces have no place in a dependency tree, so a sentence with heads stays as it is."""
+    sentences = []
+    for each in corpus:
+        if each.heads is None and TRACE in (each.tags or ()):
+            kept = [position for position, (_, tag) in enumerate(each) if tag != TRACE]
+            fields = {name: getattr(each, name) for name in ("words", "tags", "features", "offsets")}
+            source = each.source and each.source._replace(lines=_take(each.source.lines, kept))
+            columns = {name: _take(values, kept) for name, values in each.columns.items()}
+            each = trusted_sentence(
+                **{name: _take(values, kept) for name, values in fields.items()}, columns=columns, source=source
+            )
+        sentences.append(each)
+    return corpus.holding(sentences)
+
+
+def _take(values: Sequence, positions: list[int]) -> Sequence:
+    return values and [values[position] for position in positions]
 
 
 def check_tagset(tagset: str | None) -> None:
@@ -20,29 +83,32 @@ def check_tagset(tagset: str | None) -> None:
         raise unknown_name("tagset", tagset, ["universal"])
 
 
-def to_universal(corpus: Corpus, where: str, source_tagset: str | None) -> Corpus:
-    """Map every tag, or refuse: nltk itself turns whatever its map lacks into X or UNK."""
+def retagged(corpus: Corpus, table: Mapping[str, str]) -> Corpus:
+    """The corpus with each tag replaced by its entry in the table."""
     labels = {label for sentence in corpus for label in sentence.tags or ()}
-    tags = {tag for label in labels if label for tag in ([label] if isinstance(label, str) else label)}
-    if tags <= set(_UNIVERSAL):
-        return corpus
-    table = _covering_map(tags, where, [source_tagset] if source_tagset else ["en-ptb", "en-brown"])
-    mapped: dict[Label, Label] = dict([(None, None), *table.items()])
-    mapped |= {label: frozenset(table[tag] for tag in label) for label in labels if isinstance(label, frozenset)}
-    sentences = (replace(each, tags=[mapped[label] for _, label in each]) for each in corpus)
-    return Corpus(sentences, corpus.column, corpus.format)
+    mapped: dict[Label, Label] = {
+        label: table[label] if isinstance(label, str) else frozenset(map(table.__getitem__, candidates(label))) or None
+        for label in labels | {None}
+    }
+    return corpus.holding(trusted_sentence(each, tags=[mapped[label] for _, label in each]) for each in corpus)
 
 
-def _covering_map(tags: set[str], where: str, names: list[str]) -> dict[str, str]:
-    gaps = []
-    for name in names:
+def universal_map(tags: Iterable[str], where: str, names: Iterable[str | None] = ()) -> dict[str, str]:
+    """Each tag's universal one, by the first map that covers them all: those named, then UD, Penn and Brown.
+
+    If none does, that is an error. nltk itself turns whatever its map lacks into X or UNK.
+    """
+    tags, gaps = set(tags), []
+    if tags <= _UNIVERSAL.keys():
+        return {tag: tag for tag in tags}
+    for name in dict.fromkeys([*filter(None, names), "ud", "en-ptb", "en-brown"]):
         table = _map_tags(tags, _NLTK_NAMES.get(name, name))
         if len(table) == len(tags):
             return table
         gaps.append(f"{name} lacks {', '.join(sorted(tags - table.keys())[:4])}")
     raise SeqbpError(
         f"{where}: no map to the universal tagset covers these tags ({'; '.join(gaps)}); "
-        "leave tagset out, or name one of nltk's maps with source_tagset=, such as 'de-negra'"
+        "name one of nltk's maps, as in `source_tagset='de-negra'`"
     )
 
 
@@ -51,7 +117,9 @@ def _map_tags(tags: set[str], name: str) -> dict[str, str]:
         dutch = _nltk_map("nl-alpino")
         found = {tag: dutch.get(tag) or _SPANISH.get(tag[0]) for tag in tags}
     else:
-        table = _nltk_map(name) | {"-NONE-": "X"} | (WEB_TAGS if name == "en-ptb" else {})
+        table = {"ud": _UD_TO_UNIVERSAL, "en-ptb": PENN_TO_UNIVERSAL}.get(name, {})
+        if name != "ud" and not tags <= table.keys():  # nltk's Penn map also has the treebank's slips
+            table = _nltk_map(name) | table
         # Brown's own files have lower-case tags; an undecided Penn tag such as JJ|NN takes its first choice.
         found = {tag: table.get(tag) or table.get(tag.upper().partition("|")[0]) for tag in tags}
     return {tag: universal for tag, universal in found.items() if universal}

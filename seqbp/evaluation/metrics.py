@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from seqbp._kernels.rows import Array
-from seqbp.evaluation.predictions import Predictions, corpus_for, predict
+from seqbp.evaluation.predictions import Predictions, corpus_for, predict, scored_as
 from seqbp.evaluation.spans import SpanMatch
 from seqbp.evaluation.tallies import figures, tally
 from seqbp.parallel import Workers
@@ -68,7 +68,8 @@ def evaluate(
     tagger: Tagger, corpus: Any, *, decode: str = "viterbi", workers: Workers = 1, progress: bool = False
 ) -> Evaluation:
     """Score a tagger on a tagged corpus, given in any form that `train` takes."""
-    return measure(predict(tagger, corpus_for(tagger, corpus), decode, workers, progress))
+    corpus = corpus_for(tagger, corpus, coarse=True)
+    return measure(predict(tagger, corpus, decode, workers, progress, table=scored_as(corpus, tagger.tags)))
 
 
 def measure(predictions: Predictions) -> Evaluation:

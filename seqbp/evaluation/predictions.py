@@ -1,7 +1,7 @@
 """A tagger's answers beside a corpus's tags, token by token. Every measure is computed from these."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqbp._kernels.rows import Array
-from seqbp.corpus.reading import as_corpus
+from seqbp.corpus.reading import as_corpus, read_corpus
 from seqbp.corpus.sentence import Corpus, Sentence
 from seqbp.corpus.spans import find_scheme
+from seqbp.corpus.tagsets import retagged, scored_features, universal_map
 from seqbp.errors import SeqbpError
 from seqbp.evaluation.spans import SpanMatch, match_spans
 from seqbp.inference.forest import bounds_of
@@ -90,18 +91,29 @@ def check_tagger(tagger: Any) -> None:
         raise SeqbpError(f"expected a tagger from seqbp.train or seqbp.load, not a {type(tagger).__name__}")
 
 
-def corpus_for(tagger: Tagger, corpus: Any) -> Corpus:
-    """A corpus to score the tagger on. A file is read from the tagger's own column if it has that."""
+def corpus_for(tagger: Tagger, corpus: Any, coarse: bool = False) -> Corpus:
+    """A corpus to score the tagger on, read as the tagger's own was. If `coarse`, it may have universal tags alone."""
     check_tagger(tagger)
-    corpus = as_corpus(corpus, default_column=tagger.column)
-    tags = joint_tags(corpus, tagger.tags)
-    if _share_known(corpus, set(tagger.tags)) < _LEAST_KNOWN:
-        foreign = ", ".join(sorted(set(tags).difference(tagger.tags))[:4])
+    corpus = read_corpus(as_corpus(corpus, tagger), like=tagger)  # sentences in memory get its tagset too
+    joint_tags(corpus, tagger.tags)
+    own = set(tagger.tags).union(scored_as(corpus, tagger.tags).values() if coarse else ())
+    if _share_known(corpus, own) < _LEAST_KNOWN:
+        foreign = ", ".join(sorted(corpus.tagset() - own)[:4])
         raise SeqbpError(
             f"most of the corpus's tags ({foreign}, ...) are not the tagger's ({', '.join(tagger.tags[:4])}, ...); "
-            "read it with the --column (column=) or --tagset (tagset=) that the tagger was trained with"
+            "choose the `column=` and `word_column=` that match its training, or map both with `tagset='universal'`"
         )
     return corpus
+
+
+def scored_as(corpus: Corpus, tags: Sequence[str]) -> dict[str, str]:
+    """What a tagger's `tags` and the corpus's count as in its scores, where that is not simply themselves."""
+    if corpus.reading.get("tagset"):
+        table = universal_map(tags, "the tagger", [corpus.reading.get("source_tagset")])
+        return table | {tag: tag for tag in corpus.tagset()}
+    if corpus.format == "conllu" and corpus.column == "feats":
+        return {tag: scored_features(tag) for tag in corpus.tagset().union(tags)}
+    return {}
 
 
 def _share_known(corpus: Corpus, tags: set[str]) -> float:
@@ -124,30 +136,29 @@ def predict(
     workers: Workers = 1,
     progress: bool = False,
     tags: tuple[str, ...] | None = None,
+    table: Mapping[str, str] | None = None,
 ) -> Predictions:
-    tags = tags or joint_tags(corpus, tagger.tags)
-    parts = spread(
-        partial(_answer, tags, decode),
-        tagger,
-        chunks(track(corpus, "tagging", progress, "sentence")),
-        workers,
-    )
+    """With a `table` from `scored_as`, the tags that it merges count as one, with the sum of their probabilities."""
+    own = [table[tag] for tag in tagger.tags] if table else tagger.tags
+    corpus = retagged(Corpus(corpus), table) if table else corpus
+    tags = tags or joint_tags(corpus, own)
+    work = partial(_answer, tags, renumber(own, tags), decode)
+    parts = spread(work, tagger, chunks(track(corpus, "tagging", progress, "sentence")), workers)
     return Predictions(corpus, tags, _join(list(parts)), tagger.model.scheme is not None, range(len(corpus)))
 
 
-def _answer(tags: tuple[str, ...], decode: str, tagger: Tagger, chunk: Chunk) -> Answers:
+def _answer(tags: tuple[str, ...], places: Array, decode: str, tagger: Tagger, chunk: Chunk) -> Answers:
+    """`places` has the number in `tags` of each of the tagger's."""
     posterior, number_of = tagger.posterior_of(chunk), {tag: number for number, tag in enumerate(tags)}
     labels = chain.from_iterable(tag_sequences(posterior.batch.sentences))
     gold = np.array([number_of.get(label, UNTAGGED) for label in labels], np.int64)  # type: ignore[arg-type]
-    places, marginals = renumber(tagger.tags, tags), posterior.token_marginals
-    own = np.full(len(tags) + 1, -1)  # a tag that the tagger lacks has no column, and probability 0
-    own[places] = np.arange(len(places))
-    tokens, likeliest = np.arange(len(gold)), marginals.argmax(axis=1)
-    unknown = np.zeros(len(gold), bool)
+    marginals = np.zeros((len(gold), len(tags) + 1))  # the last column is for UNTAGGED
+    for place, column in zip(places.tolist(), posterior.token_marginals.T):
+        marginals[:, place] += column
+    tokens, likeliest, unknown = np.arange(len(gold)), marginals.argmax(axis=1), np.zeros(len(gold), bool)
     unknown[tagger.model.unknown(posterior.batch)] = True
-    gold_probability = np.where(own[gold] >= 0, marginals[tokens, own[gold]], 0.0)
     predicted = places[posterior.states(decode, exact=False)]
-    return Answers(gold, predicted, places[likeliest], marginals[tokens, likeliest], gold_probability, unknown)
+    return Answers(gold, predicted, likeliest, marginals[tokens, likeliest], marginals[tokens, gold], unknown)
 
 
 def _join(parts: list[Answers]) -> Answers:

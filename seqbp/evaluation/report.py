@@ -12,7 +12,7 @@ from seqbp.evaluation.bootstrap import RESAMPLES, Interval, confidence_intervals
 from seqbp.evaluation.cross_validation import CrossValidation, as_evaluation
 from seqbp.evaluation.metrics import Evaluation, Scores
 from seqbp.evaluation.significance import compare
-from seqbp.files import FilePath, atomic_write, check_output
+from seqbp.files import REPORT, FilePath, atomic_write, check_output
 
 ERRORS_SHOWN = 25
 _TEMPLATES = jinja2.Environment(
@@ -42,13 +42,12 @@ def write_report(
     resamples: int = RESAMPLES,
     seed: int = 0,
 ) -> None:
-    """Write the report on a result of `evaluate` or `cross_validate`. It never replaces a file of the corpus.
+    """Write the report on a result of `evaluate` or `cross_validate`. It replaces only an earlier report.
 
     With `other`, a second result on the same corpus, the page compares the two. `names` has one for each result.
     """
     results = [evaluation] if other is None else [evaluation, other]
-    sentences = (sentence for result in results for sentence in as_evaluation(result).predictions.corpus)
-    check_output(path, {sentence.source.name for sentence in sentences if sentence.source})
+    check_output(path, REPORT)
     names, drawing = _model_names(names, len(results)), {"resamples": resamples, "seed": seed}
     comparison = None if other is None else compare(evaluation, other, **drawing)
     models = [_describe(name, result, drawing) for name, result in zip(names, results)]

@@ -3,26 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from seqbp.corpus.tagsets import WEB_TAGS, check_tagset
+from seqbp.corpus.tagsets import PENN_TO_UNIVERSAL, check_tagset
 from seqbp.errors import SeqbpError
 from seqbp.tagging.loading import load
 from seqbp.tagging.tagger import Tagged, Tagger
-
-_PENN_TAGS = {
-    ".": "# $ '' `` , . : -LRB- -RRB-",
-    "ADJ": "JJ JJR JJS",
-    "ADP": "IN",
-    "ADV": "RB RBR RBS WRB",
-    "CONJ": "CC",
-    "DET": "DT EX PDT WDT",
-    "NOUN": "NN NNP NNPS NNS",
-    "NUM": "CD",
-    "PRON": "PRP PRP$ WP WP$",
-    "PRT": "POS RP TO",
-    "VERB": "MD VB VBD VBG VBN VBP VBZ",
-    "X": "FW LS SYM UH",
-}
-UNIVERSAL_OF = {tag: universal for universal, tags in _PENN_TAGS.items() for tag in tags.split()} | WEB_TAGS
 
 
 def pos_tag(tokens: Any, tagset: str | None = None, lang: str = "eng") -> Tagged:
@@ -45,4 +29,4 @@ def _tagger(tagset: str | None, lang: str) -> Tagger:
 
 
 def _in_universal(tagged: Tagged) -> Tagged:
-    return [(word, UNIVERSAL_OF[tag]) for word, tag in tagged]
+    return [(word, PENN_TO_UNIVERSAL[tag]) for word, tag in tagged]

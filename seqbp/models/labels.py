@@ -71,7 +71,7 @@ def find_tags(sequences: Sequence[Sequence[Label]], known: Iterable[str] = ()) -
         examples = ", ".join(repr(tag[:20]) for tag in sorted(tags)[len(tags) // 2 :][:3])
         raise TooLargeError(
             f"the tag column has {len(tags):,} distinct values ({examples}, ...), and the limit is "
-            f"{MAX_TAGS:,}; it probably holds lemmas or words, so choose another with --column (column=)"
+            f"{MAX_TAGS:,}; it probably holds lemmas or words, so choose another with `column=`"
         )
     return tags
 

@@ -112,7 +112,7 @@ class Structure:
             if len(sentence) and (sentence.relations is None or set(sentence.relations) == {"_"}):
                 raise SeqbpError(
                     f"{batch.describe(index)} has heads but no relations, and this tagger uses both; "
-                    "train one with relations=False (--no-relations)"
+                    "train one with `relations=False`"
                 )
             names += sentence.relations or ()
         known = self._types

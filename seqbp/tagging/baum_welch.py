@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from seqbp.corpus.objects import as_label
+from seqbp.corpus.values import as_label
 from seqbp.errors import SeqbpError
 from seqbp.inference.checks import as_count, as_fraction, random_generator
 from seqbp.models.batch import Batch

@@ -8,7 +8,7 @@ from typing import IO
 
 from seqbp.errors import SeqbpError
 from seqbp.files import FilePath
-from seqbp.tagging.archive import DamagedError, read_archive
+from seqbp.tagging.archive import DamagedError, read_archive, require
 from seqbp.tagging.constraints import Rules
 from seqbp.tagging.model_format import read_model
 from seqbp.tagging.table_hmm import TableTagger
@@ -16,6 +16,7 @@ from seqbp.tagging.tagger import Tagger
 
 BUNDLED = ("en", "en-ptb")
 BUNDLED_FOLDER = Path(__file__).parent / "bundled"
+_READING = {"word_column": str, "tagset": str, "source_tagset": str, "traces": bool}
 
 
 def load(path: FilePath) -> Tagger:
@@ -48,6 +49,8 @@ def _read(file: IO[bytes], name: str) -> Tagger:
         model = read_model(parts)
         rules = Rules(model.tags).adding(parts.value("only_tags", dict), parts.value("forbidden", list))
         column, about = parts.value("column", str, type(None)), parts.value("about", dict)
+        reading = parts.value("reading", dict) if parts.header["version"] >= 3 else {}
+        require(all(type(value) is _READING.get(name) for name, value in reading.items()), "its reading is unknown")
     except (DamagedError, SeqbpError) as error:
         raise SeqbpError(f"{name} is a damaged model: {error}") from None
-    return (TableTagger if model.kind == "table" else Tagger)(model, rules, column, about)
+    return (TableTagger if model.kind == "table" else Tagger)(model, rules, column, about, reading)

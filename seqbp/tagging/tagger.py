@@ -13,7 +13,7 @@ import numpy as np
 
 from seqbp._kernels.rows import Array
 from seqbp.errors import SeqbpError
-from seqbp.files import FilePath, atomic_write
+from seqbp.files import MODEL, FilePath, atomic_write, check_output
 from seqbp.inference.transitions import Tables, Transitions
 from seqbp.models.batch import Batch
 from seqbp.models.model import Model
@@ -48,6 +48,7 @@ class Tagger:
     rules: Rules
     column: str | None = None  # of the corpus that it was trained on
     _about: Mapping[str, Any] = field(default_factory=dict)
+    _reading: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -62,6 +63,11 @@ class Tagger:
     def about(self) -> dict[str, Any]:
         """Facts about its training, such as the numbers of sentences and tokens, and any credit."""
         return copy.deepcopy(dict(self._about))
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The options of `read_corpus`, besides `column`, that its corpus was read with. Other files are read alike."""
+        return dict(self._reading)
 
     def noting(self, **facts: str) -> Self:
         """The same tagger with more in its `about`, such as the credit and licence of its corpus."""
@@ -150,14 +156,15 @@ class Tagger:
         return NltkTagger(self)
 
     def save(self, path: FilePath) -> None:
-        """Write one file, which replaces any old one only when it is whole."""
+        """Write one file, which replaces an old model only when it is whole, and never replaces anything else."""
+        check_output(path, MODEL)
         with atomic_write(path) as file:
             file.write(self.to_bytes())
 
     def to_bytes(self, compress: bool = True) -> bytes:
         """The contents of a model file."""
         header, arrays = model_parts(self.model)
-        header |= {"column": self.column, "about": self._about}
+        header |= {"column": self.column, "reading": self._reading, "about": self._about}
         header |= {"only_tags": dict(self.rules.lexicon), "forbidden": self.rules.forbidden}
         file = io.BytesIO()
         write_archive(file, header, arrays, compress)

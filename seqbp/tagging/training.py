@@ -66,7 +66,7 @@ def train(
     base           a tagger to continue from, which stays as it is; the corpus may bring new tags
     """
     options = {"order": order, "dev": dev, "inputs": inputs, "word_features": word_features, "epochs": epochs}
-    corpus, rng = as_corpus(corpus, getattr(base, "column", None)), random_generator(seed)
+    corpus, rng = as_corpus(corpus, base if isinstance(base, Tagger) else None), random_generator(seed)
     kind, old = _kind(kind, base), base.model if base else None
     data = prepare(corpus, kind, base, spans=spans, relations=relations, **options)
     model: Model
@@ -77,14 +77,15 @@ def train(
     else:
         plan = _continue(data, old) if isinstance(old, Crf) else _plan(data, inputs, word_features is not False)
         epochs = None if epochs is None else as_count(epochs, "epochs", 1)
-        dev = None if dev is None else _dev(dev, corpus.column, plan, data)
+        dev = None if dev is None else _dev(dev, corpus, plan, data)
         model = train_crf(data, replace(plan, epochs=epochs, dev=dev, progress=progress), rng)
 
     about = {name: fact for name, fact in base.about.items() if name != "objective"} if base else {}
     counts = {"sentences": len(corpus), "tokens": len(data.batch.words), "repaired": data.repaired}
     about |= {name: about.get(name, 0) + count for name, count in counts.items()}
     rules = replace(base.rules, tags=model.tags) if base else Rules(model.tags)
-    return Tagger(model, rules, corpus.column or (base.column if base else None), about)
+    like = base if base and corpus.column is None else corpus
+    return Tagger(model, rules, like.column, about, like.reading)
 
 
 def prepare(corpus: Corpus, kind: str | None = None, base: Tagger | None = None, **options: Any) -> TrainingData:
@@ -103,7 +104,7 @@ def prepare(corpus: Corpus, kind: str | None = None, base: Tagger | None = None,
         if is_new.sum() > 0.8 * data.labels.certain.sum():
             raise SeqbpError(
                 f"nearly all the corpus's tags ({', '.join(new[:4])}, ...) are new to the tagger, so it has another "
-                "tag set; read it with the tagger's --column (column=) or --tagset (tagset=), or train afresh"
+                "tag set; read it with the tagger's `column=` or `tagset=`, or train afresh"
             )
     return data
 
@@ -135,10 +136,10 @@ def _has_features(data: TrainingData) -> bool:
     return any(sentence.features is not None for sentence in data.batch.sentences)
 
 
-def _dev(dev: Any, column: str | None, plan: Plan, data: TrainingData) -> Batch:
+def _dev(dev: Any, corpus: Corpus, plan: Plan, data: TrainingData) -> Batch:
     """The dev set, checked before the work starts."""
     try:
-        batch = Batch(as_corpus(dev, column))
+        batch = Batch(as_corpus(dev, corpus))
         if find_tags(tag_sequences(batch.sentences)).isdisjoint(data.labels.tags):
             raise SeqbpError("it has none of the training corpus's tags; is it read from the same column?")
         layout = data.structure.layout(batch)

@@ -153,9 +153,9 @@ def test_audit_rank_and_cross_validation(run, tmp_path):
     [
         ("train {empty} -o {out}", "the corpus is empty"),
         ("train {sample} -o {out} --column xpos", "column xpos has no tags"),
-        ("train {sample} -o {out} --column nope", "unknown column"),
+        ("train {sample} -o {out} --column nope", "no column 'nope'"),
         ("train {sample} -o {out}/in/nowhere", "does not exist"),
-        ("train {empty} -o {empty}", "would be lost"),
+        ("train {empty} -o {sample}", "would be lost"),
         ("train {sample} -o {out} --raw {sample}", "--raw needs"),
         ("train {sample}", "Missing option"),
         ("train nltk:alpino -o {out}", "nltk.downloader alpino"),

@@ -11,11 +11,11 @@ from tests.samples import SAMPLE, run_python
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.txt", "1.\tOpen the box.\n2.\tTake out the parts.\n", "columns or as text"),
-        ("a.txt", "Ann:\tHello there.\nBo:\tGood day.\n", "columns or as text"),
-        ("a.txt", "first_name\nlast_name\nzip_code\n", "underscore or as tokens"),
-        ("a.txt", "1/2/2024\n3/4/2024\n", "slash or as tokens"),
-        ("a.txt", "Call IBM\nEmail HR\nVisit NYC\n", "column 2 holds"),
+        ("a.txt", "1.\tOpen the box.\n2.\tTake out the parts.\n", "would lose more than its old tags"),
+        ("a.txt", "Ann:\tHello there.\nBo:\tGood day.\n", "would lose more than its old tags"),
+        ("a.txt", "first_name\nlast_name\nzip_code\n", "would lose more than its old tags"),
+        ("a.txt", "1/2/2024\n3/4/2024\n", "would lose more than its old tags"),
+        ("a.txt", "Call IBM\nEmail HR\nVisit NYC\n", "would lose more than its old tags"),
         ("a.txt", "dogs\tdog\nran\trun\n\n", "column 2 holds"),
         ("a.tsv", "id\ttoken\tspeaker\n1\tThe\tann\n2\tdog\tann\n", "column speaker holds"),
         ("a.tsv", "token\tlemma\tgloss\ndogs\tdog\tdog.PL\n", "column gloss holds"),
@@ -25,7 +25,7 @@ from tests.samples import SAMPLE, run_python
         ("a.txt", "Owls hoot.  Cats don't.\n", "would lose more than its old tags"),
         ("a.txt", "[ The/DET owl/NOUN ]\nhoots/VERB ./PUNCT\n", "would lose more than its old tags"),
         ("a.txt", "Shopping list\n\n  buy milk and eggs\n", "would lose more than its old tags"),
-        ("a.txt", "Austin/TX\nReno/NV\n", "slash or as tokens"),
+        ("a.txt", "Austin/TX\nReno/NV\n", "would lose more than its old tags"),
         ("a.txt", "Ann/B-PER sings/O\n", "column tag holds"),
         ("a.conllu", "1\tAnn\t_\tB-PER\t_\t_\t_\t_\t_\t_\n\n", "column upos holds"),
         ("a.mrg", "(S (DT The) (NN dog))\n", "column tag holds"),
@@ -103,8 +103,8 @@ def test_a_copy_gets_the_same_protection_for_its_columns(run, tmp_path):
     assert "column 2 holds" in run("tag", tmp_path / "a.txt", status=1)
 
 
-@pytest.mark.parametrize("text", ["The/at dog/nn ./.", "THE/DET DOG/NOUN", "我/r 爱/v 北京/ns"])
-def test_a_short_line_of_any_tags_is_tagged_afresh(text, run, tmp_path):
+@pytest.mark.parametrize("text", ["The/at dog/nn ./.", "THE/DET DOG/NOUN"])
+def test_a_short_line_of_known_tags_is_tagged_afresh(text, run, tmp_path):
     (tmp_path / "a.txt").write_text(text, "utf-8")
     (row,) = map(json.loads, run("tag", tmp_path / "a.txt", "--to", "jsonl").splitlines())
     assert row["tokens"] == [token.split("/")[0] for token in text.split()]

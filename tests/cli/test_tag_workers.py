@@ -9,8 +9,8 @@ import pytest
 
 import seqbp
 from seqbp.cli import main
+from seqbp.cli.tagging import worker_processes
 from seqbp.corpus import Writer, write_corpus
-from seqbp.tagging import worker_processes
 from tests.samples import ROOT, SAMPLE
 
 CONLLU = SAMPLE.read_text(encoding="utf-8")
@@ -44,7 +44,7 @@ def folder(tmp_path_factory):
 def tag(folder, capsysbinary, monkeypatch):
     """The status, output and messages, which must not depend on the workers. Small files have many parts."""
     monkeypatch.chdir(folder)
-    for module in "sources", "tables", "prose":
+    for module in "streams.sources", "formats.table.reading", "formats.prose":
         monkeypatch.setattr(f"seqbp.corpus.{module}.CHUNK_LENGTH", 700)
 
     def tag(*arguments):
@@ -106,7 +106,7 @@ def test_an_error_keeps_its_sentence_number(tag, tmp_path):
 
 
 def test_a_notice_from_the_workers_is_given_once(tag, tmp_path, monkeypatch):
-    monkeypatch.setattr("seqbp.corpus.inline.MAX_RUN_LENGTH", 20)
+    monkeypatch.setattr("seqbp.corpus.formats.inline.MAX_RUN_LENGTH", 20)
     path = tmp_path / "a.txt"
     path.write_bytes(b"Owls hoot .\n" * 500 + (b"Owls hoot . " * 10 + b"\n") * 100)
     assert tag(path, "--from", "tokens")[2].count("no sentence breaks") == 1

@@ -101,7 +101,7 @@ def test_a_file_reads_as_its_twin_however_it_was_saved(name, save):
     for encoding in "latin-1", "utf-16":
         path = save(name, FILES[name].encode(encoding))
         assert read_corpus(path, encoding=encoding) == TWIN
-        with pytest.raises(SeqbpError, match=f"{name}.*--encoding"):
+        with pytest.raises(SeqbpError, match=f"{name}.*`encoding=`"):
             read_corpus(path)
 
 
@@ -126,13 +126,10 @@ def test_tagging_keeps_the_format_and_reads_back(name, save, retag):
     assert tagged == [[(word, f"T{i}") for i, (word, _) in enumerate(each, 1)] for each in TWIN]
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in FILES if not name.startswith(("title", "semi", "under", "json", "a.j"))]
-)
+@pytest.mark.parametrize("name", FILES)
 def test_writing_the_same_tags_changes_no_character(name, save):
     generator = random.Random(0)
     text = "".join(line + generator.choice(["\n", "\r\n"]) for line in FILES[name].split("\n"))
-    text = FILES[name] if name == "slash.txt" else text
     writer = Writer()
     assert "".join(writer.render(each, each.sentence.tags) for each in open_input(save(name, text))) == text
 

@@ -18,6 +18,7 @@ def test_any_iterable_of_sentences_is_a_corpus(save):
 
 def test_tags_may_be_integers_missing_or_candidates():
     assert as_corpus([[("a", 1), ("b", None), ("c", {"X", 2})]])[0].tags == ["1", None, frozenset("X2")]
+    assert as_corpus([[("a", "X"), ("b", ""), ("c", float("nan"))]])[0].tags == ["X", None, None]
 
 
 def test_a_dependency_graph_keeps_its_tree():
@@ -37,8 +38,7 @@ def test_a_dependency_graph_keeps_its_tree():
         ([["to", "be"]], "sentence 1: token 1, 'to', is not a"),
         ([[("a", "X"), ("b", "X", "O")]], "sentence 1: token 2"),
         ([[(None, "X")]], "sentence 1: word 1 is None"),
-        ([[("a", float("nan"))]], "sentence 1: the tag nan"),
-        ([[("a", "")]], "sentence 1: the tag ''"),
+        ([[("a", 1.5)]], "sentence 1: the tag 1.5"),
         ([[("a", set())]], "sentence 1: .*empty"),
         (None, "not None"),
     ],

@@ -29,7 +29,7 @@ def test_conllu_has_words_trees_and_other_columns(save):
     assert corpus == [[("Do", "AUX"), ("n't", "PART"), ("go on", "VERB")]]
     assert (corpus[0].heads, corpus[0].relations) == ([3, 3, 0], ["aux", "advmod", "root"])
     assert corpus[0].columns["lemma"] == ["do", "not", "go"]
-    assert "upos" not in corpus[0].columns
+    assert corpus[0].columns["upos"] == corpus[0].tags
     assert list(corpus[0].source.lines) == [3, 4, 6]
 
 
@@ -44,7 +44,7 @@ def test_bare_columns_go_by_number(save):
     assert (corpus.column, corpus[0].tags, corpus[0].columns) == (
         "3",
         ["B-NP", "B-VP"],
-        {"2": ["NNS", "VBP"]},
+        {"2": ["NNS", "VBP"], "3": ["B-NP", "B-VP"]},
     )
 
 
@@ -94,7 +94,7 @@ def test_particular_forms(name, text, options, expected, save):
 @pytest.mark.parametrize(
     ("name", "text", "options", "message"),
     [
-        ("a.conllu", CONLLU, {"column": "xpso"}, "did you mean 'xpos'"),
+        ("a.conllu", CONLLU, {"column": "xpso"}, r"no column 'xpso'.*xpos \(VB _ VB\)"),
         ("a.conllu", CONLLU, {"column": 11}, "from 1 to 10"),
         ("a.conllu", CONLLU, {"column": 0}, "from 1 to 10"),
         ("a.conllu", CONLLU, {"column": 2}, "holds the words"),
@@ -102,16 +102,16 @@ def test_particular_forms(name, text, options, expected, save):
         ("a.conllu", CONLLU.replace("\tdo\t", "\t"), {}, "line 3: .*10 tab-separated fields, not 9"),
         ("a.conllu", CONLLU[:-1] * 2, {}, "line 9: .*blank line missing"),
         ("a.conllu", CONLLU.replace("\t0\t", "\t4\t"), {}, "line 6: the head '4'"),
-        ("a.txt", CHUNKS, {}, "columns 2, 3.*--column"),
+        ("a.txt", CHUNKS, {}, r"columns 2, 3.*`column=`.*1 \(Owls hoot Yes\); 2 \(NNS VBP UH\)"),
         ("a.txt", CHUNKS + "no O\n", {"column": 2}, "line 5: expected 3 columns, found 2"),
         ("a.txt", "a\tX\nb\tY\nNew York\nc\tZ\nd e\tZ\n", {}, "line 3: expected 2 columns"),
         ("a.txt", "a/DT b/NN\nc/DT oops d/NN\n", {}, "line 2: 'oops' is not word/TAG"),
         ("a.txt", "a/DT\xa0b/NN\n", {}, "line 1: a no-break space"),
-        ("a.txt", "a_b/X c/d_Y\n", {}, "slash or as underscore.*--from"),
-        ("a.txt", "Owls hoot at night.\nSo they say.\n", {}, "no tags.*--from"),
+        ("a.txt", "a_b/X c/d_Y\n", {}, "slash or as underscore.*`format=`"),
+        ("a.txt", "Owls hoot at night.\nSo they say.\n", {}, "no table.*`format=`"),
         ("a.tsv", "My corpus\t\n" + "a\tX\n" * 9, {}, "line 1: .*title"),
-        ("a.tsv", "".join(f"X\t{word}\n" for word in "abcdef"), {}, "line 1: .*--word-column"),
-        ("a.csv", "word,pos,ner\na,N,O\n", {}, "pos, ner.*--column"),
+        ("a.tsv", "".join(f"X\t{word}\n" for word in "abcdef"), {}, "hold tags.*`word_column=`"),
+        ("a.csv", "word,pos,ner\na,N,O\n", {}, "pos, ner.*`column=`"),
         ("a.csv", "Wort,Wortart\na,N\nb,V\nc,N\n", {}, "line 1: .*header or a token"),
         ("a.csv", 'word,tag\n",PUNCT\n', {}, "line 2: bad quoting"),
         ("a.csv", "word,tag\n,,PUNCT\n", {}, "line 2: expected 2 columns"),
@@ -126,7 +126,7 @@ def test_particular_forms(name, text, options, expected, save):
         ("a.mrg", "( (S (X a)\n( (S (X b)))\n", {}, "line 2: a new tree starts"),
         ("a.mrg", "(S (X a)))", {}, "line 1: .*closes no bracket"),
         ("a.mrg", "(S (NP two words))", {}, "line 1: 'two' is not in a"),
-        ("a.txt", "a/X".encode("utf-16-le"), {}, "NUL.*--encoding"),
+        ("a.txt", "a/X".encode("utf-16-le"), {}, "NUL.*`encoding=`"),
         ("a.txt.gz", gzip.compress(b"a/X", mtime=0)[:-9], {}, "ended before"),
         ("a.txt.gz", b"a/X", {}, "Not a gzipped"),
     ],
@@ -153,7 +153,7 @@ def test_bad_arguments(options, message, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "unit", "count"),
-    [("a.jsonl", "x", 10_300_000), ("a.tsv", "x", 10_001), ("a.mrg", "(S ", 1001), ("a.txt", "x", 10_001)],
+    [("a.jsonl", "x", 10_300_000), ("a.tsv", "x", 10_001), ("a.mrg", "(S ", 1001), ("a.tok", "x", 10_001)],
 )
 def test_limits(name, unit, count, save):
     with pytest.raises(TooLargeError, match=f"{name}, line 1: .*limit"):

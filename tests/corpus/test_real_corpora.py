@@ -89,8 +89,9 @@ def test_chunk_columns_and_heads(data):
 def test_a_reader_object_and_a_file_with_penn_tags(data, save):
     assert as_corpus(nltk.corpus.treebank_chunk)[0].tags[0] == "NNP"
     assert read_corpus(save("a.txt", "Owls/NNS hoot/VBP"), tagset="universal")[0].tags == ["NOUN", "VERB"]
-    with pytest.raises(SeqbpError, match="en-ptb lacks PROPN"):
-        read_corpus(save("a.txt", "Zoe/PROPN"), tagset="universal")
+    assert read_corpus(save("a.txt", "Zoe/PROPN is/AUX"), tagset="universal")[0].tags == ["NOUN", "VERB"]
+    with pytest.raises(SeqbpError, match="en-ptb lacks NAME"):
+        read_corpus(save("a.txt", "Zoe/NAME"), tagset="universal")
 
 
 def test_missing_data_names_the_command_that_fetches_it(monkeypatch, save):
@@ -98,7 +99,7 @@ def test_missing_data_names_the_command_that_fetches_it(monkeypatch, save):
     with pytest.raises(SeqbpError, match=r"python -m nltk\.downloader timit$"):
         read_corpus("nltk:timit_tagged")
     with pytest.raises(SeqbpError, match=r"python -m nltk\.downloader universal_tagset$"):
-        read_corpus(save("a.txt", "a/DT"), tagset="universal")
+        read_corpus(save("a.txt", "a/at"), tagset="universal")
     with pytest.raises(SeqbpError, match="did you mean 'brown'"):
         read_corpus("nltk:brwon")
 

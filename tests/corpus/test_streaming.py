@@ -22,9 +22,8 @@ def words(path, **options):
         ("Then I ran.\nSo I hid.", [["Then", "I", "ran", "."], ["So", "I", "hid", "."]]),
         ("Hello.", [["Hello", "."]]),
         ("Owls hoot .\nMr. Fox ran .\n", [["Owls", "hoot", "."], ["Mr.", "Fox", "ran", "."]]),
-        ("time flies\nso do the owls\n", [["time", "flies"], ["so", "do", "the", "owls"]]),
+        ("time flies\nso do the owls\n", [["time", "flies", "so", "do", "the", "owls"]]),
         ("I love NY", [["I", "love", "NY"]]),
-        ("Owls\nhoot\n\nNew York\n<unk>\n#\n", [["Owls", "hoot"], ["New York", "<unk>", "#"]]),
         ("", []),
     ],
 )
@@ -32,10 +31,16 @@ def test_untagged_text_is_recognised(text, expected, save):
     assert words(save("a.txt", text)) == expected
 
 
-def test_two_words_on_every_line_are_ambiguous(save):
+def test_a_word_on_each_line_is_a_table_by_its_suffix(save):
+    assert words(save("a.conll", "Owls\nhoot\n\nNew York\n<unk>\n#\n")) == [
+        ["Owls", "hoot"],
+        ["New York", "<unk>", "#"],
+    ]
+
+
+def test_two_words_on_every_line_are_raw_text_unless_the_user_says_otherwise(save):
     path = save("a.txt", "owls hoot\ncats purr\n")
-    with pytest.raises(SeqbpError, match=r"columns or as tokens.*--from"):
-        words(path)
+    assert words(path) == [["owls", "hoot", "cats", "purr"]]
     assert words(path, format="tokens") == [["owls", "hoot"], ["cats", "purr"]]
     assert words(path, format="columns") == [["owls", "cats"]]
 

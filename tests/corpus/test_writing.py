@@ -23,22 +23,22 @@ def test_conllu_changes_only_in_its_target_column(save, retag):
     assert retag(path, "conllu", column="xpos") == CONLLU.format("_", "T1", "_", "_", "T2", "")
     twice = retag(save("b.conllu", retag(path, confidence=0.1)), confidence=0.5)
     assert twice == CONLLU.format("T1", "VB", "Confidence=0.5000", "T2", "RB", "|Confidence=0.5000")
-    with pytest.raises(SeqbpError, match="unknown column 'ner'"):
+    with pytest.raises(SeqbpError, match="no column 'ner'"):
         retag(path, default_column="ner")
 
 
 @pytest.mark.parametrize(
     ("name", "text", "options", "expected"),
     [
-        ("a.txt", "a\r\nb\r\n\r\nc", {}, "a\tT1\r\nb\tT2\r\n\r\nc\tT1"),
-        ("a.txt", "a  N  O\nb V O\n", {"column": 2}, "a  T1  O\nb T2 O\n"),
-        ("a.txt", "a N\nb V\n", {"default_column": "3"}, "a N T1\nb V T2\n"),
-        ("a.txt", "a N\nb V\n", {"default_column": "upos"}, "a T1\nb T2\n"),
+        ("a.conll", "a\r\nb\r\n\r\nc", {}, "a\tT1\r\nb\tT2\r\n\r\nc\tT1"),
+        ("a.conll", "a  N  O\nb V O\n", {"column": 2}, "a  T1  O\nb T2 O\n"),
+        ("a.conll", "a N\nb V\n", {"default_column": "3"}, "a N T1\nb V T2\n"),
+        ("a.conll", "a N\nb V\n", {"default_column": "upos"}, "a T1\nb T2\n"),
         ("a.tsv", "word\tpos\n\na\tN\n", {"default_column": "ner"}, "word\tpos\tner\n\na\tN\tT1\n"),
         ("a.csv", 'word\n","\n', {"confidence": 0.5}, 'word,tag,confidence\n",",T1,0.5000\n'),
         ("a.txt", "Owls hoot.", {}, "Owls\tT1\nhoot\tT2\n.\tT3\n\n"),
-        ("a.txt", "a N O\nb V O\n", {"to": "slash"}, "a/T1 b/T2\n"),
-        ("a.jsonl", '{"id": 7, "words": ["é"]}', {}, '{"id": 7, "words": ["é"], "tags": ["T1"]}\n'),
+        ("a.conll", "a N O\nb V O\n", {"to": "slash"}, "a/T1 b/T2\n"),
+        ("a.jsonl", '{"id": 7, "words": ["é"]}', {}, '{"id": 7, "words": ["é"], "tags": ["T1"]}'),
     ],
 )
 def test_tagged_output(name, text, options, expected, save, retag):
@@ -46,8 +46,8 @@ def test_tagged_output(name, text, options, expected, save, retag):
 
 
 def test_an_unclear_target_is_never_overwritten(save, retag):
-    with pytest.raises(SeqbpError, match="--column"):
-        retag(save("a.txt", "a N O\nb V O\n"))
+    with pytest.raises(SeqbpError, match="`column=`"):
+        retag(save("a.conll", "a N O\nb V O\n"))
 
 
 def test_jsonl_always_has_tokens_and_tags(save):

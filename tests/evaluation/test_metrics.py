@@ -47,7 +47,7 @@ def test_spans_are_counted_as_conlleval_counts_them():
 
 
 def test_the_wrong_column_and_an_empty_corpus_are_refused(sample_taggers):
-    with pytest.raises(seqbp.SeqbpError, match=r"are not the tagger's .* --column"):
+    with pytest.raises(seqbp.SeqbpError, match=r"are not the tagger's .* `column=`"):
         seqbp.evaluate(sample_taggers["hmm1"], seqbp.read_corpus(SAMPLE, "deprel"))
     with pytest.raises(seqbp.SeqbpError, match="empty"):
         seqbp.evaluate(sample_taggers["hmm1"], [])

@@ -168,7 +168,7 @@ def test_cross_validated_spans(report):
 
 def test_bad_arguments_leave_files_alone(path, result, sample_taggers, tmp_path):
     corpus = shutil.copy(SAMPLE, tmp_path)
-    with pytest.raises(seqbp.SeqbpError, match="one of the inputs"):
+    with pytest.raises(seqbp.SeqbpError, match="not a seqbp report"):
         write_report(corpus, seqbp.evaluate(sample_taggers["hmm1"], corpus))
     path.write_text("old")
     with pytest.raises(seqbp.SeqbpError, match="one name for each result"):
@@ -202,9 +202,9 @@ def test_the_command_reports_on_cross_validation(path, capsys):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("data/corpus --report data/corpus", "one of the inputs"),
-        ("data --report data/corpus", "one of the inputs"),
-        ("data -m en -m model --report ./model", "one of the inputs"),
+        ("data/corpus --report data/corpus", "not a seqbp report"),
+        ("data --report data/corpus", "not a seqbp report"),
+        ("data -m en -m model --report ./model", "not a seqbp report"),
         ("absent --report absent/report.html", "the folder absent does not exist"),
         ("data --report -", "needs a file name"),
         ("data -m en -m en -m en", "not 3"),

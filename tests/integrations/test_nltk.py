@@ -6,7 +6,7 @@ import pytest
 from nltk.tag import BrillTaggerTrainer, TaggerI, UnigramTagger, brill
 
 import seqbp
-from seqbp.integrations.pos_tag import UNIVERSAL_OF
+from seqbp.corpus.tagsets import PENN_TO_UNIVERSAL
 from tests.samples import pairs, tags_of
 
 WORDS = ["The", "dog", "is", "happy", "."]
@@ -51,15 +51,15 @@ def test_penn_and_universal_tags():
 
 
 def test_every_bundled_tag_has_a_universal_one():
-    assert set(seqbp.load("en-ptb").tags) <= UNIVERSAL_OF.keys()
-    assert len(set(UNIVERSAL_OF.values())) == 12
-    assert [UNIVERSAL_OF[tag] for tag in ("HYPH", "NFP", "ADD")] == [".", ".", "X"]
+    assert set(seqbp.load("en-ptb").tags) <= PENN_TO_UNIVERSAL.keys()
+    assert len(set(PENN_TO_UNIVERSAL.values())) == 12
+    assert [PENN_TO_UNIVERSAL[tag] for tag in ("HYPH", "NFP", "ADD")] == [".", ".", "X"]
 
 
 def test_the_universal_map_agrees_with_nltks(data):
     theirs = dict(line.split() for line in (data / "nltk_data/taggers/universal_tagset/en-ptb.map").open())
-    differing = {tag for tag, universal in UNIVERSAL_OF.items() if theirs.get(tag) != universal}
-    assert differing == {"HYPH", "NFP", "ADD", "AFX", "GW"} - theirs.keys()
+    differing = {tag for tag, universal in PENN_TO_UNIVERSAL.items() if theirs.get(tag) != universal}
+    assert differing == {"-NONE-", "HYPH", "NFP", "ADD", "AFX", "GW"} - theirs.keys()
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""How `seqbp tag` turns its inputs into its output."""

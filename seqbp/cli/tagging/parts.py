@@ -1,0 +1,46 @@
+"""An input in parts that are tagged one after another, or by several processes at once."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from seqbp.corpus.streams.records import Item, Piece, Record, attach_asides, parse_pieces
+
+_PIECES = 4  # in a part: enough to outweigh the cost of sending it to a process
+_TOKENS = 7200  # in a part that has been parsed already
+
+
+class Part(NamedTuple):
+    """Whole sentences of one file. A portable part is pieces of text, which are cheap to send to a process."""
+
+    format: str
+    items: list[Any]
+    opens_file: bool
+    is_portable: bool = False
+    has_mark: bool = False  # the file starts with a byte-order mark
+
+    def read(self) -> Iterable[Record | str]:
+        """The records; or, if there are none, the text."""
+        return attach_asides(parse_pieces(self.items)) if self.is_portable else self.items
+
+
+def divide(has_mark: bool, format: str, items: Iterable[Item]) -> Iterator[Part]:
+    """The parts of one file."""
+    opens_file = True
+    for is_portable, run in groupby(items, lambda item: isinstance(item, Piece)):
+        for batch in _batches(run if is_portable else attach_asides(parse_pieces(run))):
+            yield Part(format, batch, opens_file, is_portable, has_mark)
+            opens_file = False
+
+
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    batch, size, is_first = [], 0, True
+    for item in items:
+        batch.append(item)
+        size += _TOKENS // _PIECES if isinstance(item, Piece) else len(item) + 1
+        # No worker starts before the first part is done, so that is one piece.
+        if size >= _TOKENS or (is_first and isinstance(item, Piece)):
+            yield batch
+            batch, size, is_first = [], 0, False
+    if batch:
+        yield batch

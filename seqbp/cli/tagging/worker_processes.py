@@ -1,0 +1,129 @@
+"""Rendering the parts of an input in several processes, since parsing and writing text hold the GIL.
+
+Workers take only the routine parts. Whatever depends on the output so far (a file's first sentence, an
+error with its sentence number, a notice that is given once) is done in order by the main process.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from typing import NamedTuple
+
+from seqbp.cli.tagging.parts import Part
+from seqbp.cli.tagging.rendering import Renderer, Request
+from seqbp.errors import SeqbpError
+from seqbp.parallel import in_order, worker_count
+from seqbp.tagging.tagger import Tagger
+
+# A forked worker inherits the model and the loaded kernels. Only Linux forks safely.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+
+_job: tuple[Tagger, Request]  # set in each worker
+
+
+class _Rendered(NamedTuple):
+    text: str
+    sentences: int
+
+
+def render_parts(renderer: Renderer, parts: Iterable[Part], workers: int) -> Generator[str, None, None]:
+    """The output, which is the same for any number of workers. Closing the generator stops them."""
+    count, parts = worker_count(workers), iter(parts)
+    is_serial = count == 1 or renderer.request.to == "csv"  # CSV numbers its sentences
+    # The first part loads the kernels for the workers to inherit, and a short input needs no workers.
+    for part in islice(parts, None if is_serial else 1):
+        yield from renderer.render(part)
+    if not is_serial:
+        with _pool(count, renderer) as pool:
+            yield from _render_in_pool(renderer, parts, pool, 2 * count)
+
+
+def _render_in_pool(renderer: Renderer, parts: Iterator[Part], pool: ProcessPoolExecutor, ahead: int) -> Iterator[str]:
+    waiting: deque[Part] = deque()
+    for rendered in in_order(_submit(parts, pool, waiting), ahead):
+        part = waiting.popleft()
+        if rendered is None or renderer.is_opening:
+            yield from renderer.render(part)
+        else:
+            yield renderer.writer.pass_over(rendered.text, rendered.sentences)
+
+
+def _submit(
+    parts: Iterator[Part], pool: ProcessPoolExecutor, waiting: deque[Part]
+) -> Iterator[Future[_Rendered | None]]:
+    """A future for each part, which is also added to `waiting`. Its result is None if no worker rendered it."""
+    try:
+        for part in parts:
+            waiting.append(part)
+            if part.is_portable and not part.opens_file:
+                with _interrupts_held():  # this may start a worker
+                    future = pool.submit(_render_in_worker, part)
+            else:
+                future = Future()
+                future.set_result(None)
+            yield future
+    except SeqbpError as error:  # met while reading ahead, so it waits its turn
+        future = Future()
+        future.set_exception(error)
+        yield future
+
+
+@contextmanager
+def _pool(count: int, renderer: Renderer) -> Iterator[ProcessPoolExecutor]:
+    context = multiprocessing.get_context(START_METHOD)
+    pool = ProcessPoolExecutor(count, context, _start_worker, (renderer.tagger, renderer.request))
+    try:
+        with warnings.catch_warnings():
+            # Python 3.12 warns of forking beside any thread. A worker needs no lock that another thread holds.
+            warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
+            yield pool
+    except BrokenExecutor:
+        raise SeqbpError("a worker process was stopped, perhaps for lack of memory; try fewer --workers") from None
+    finally:
+        with _interrupts_held():
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Put off Ctrl-C. A new worker inherits this, and so prints no traceback while it starts."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _start_worker(tagger: Tagger, request: Request) -> None:
+    global _job
+    _job = tagger, request
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C
+    warnings.simplefilter("error", UserWarning)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """If the main process is killed, a worker would otherwise wait for ever."""
+    multiprocessing.parent_process().join()  # type: ignore[union-attr]
+    os._exit(1)
+
+
+def _render_in_worker(part: Part) -> _Rendered | None:
+    renderer = Renderer(*_job)
+    renderer.writer.pass_over("", 1)  # not the start of the output
+    try:
+        text = "".join(renderer.render(part))
+    except (SeqbpError, UserWarning):
+        return None
+    return _Rendered(text, renderer.writer.count - 1)

@@ -1,0 +1,1 @@
+"""Files with a token on each row: column files, CSV and TSV."""

@@ -1,0 +1,180 @@
+"""Cutting a table into sentences."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from seqbp.corpus.formats.table.header import sample_lines
+from seqbp.corpus.formats.table.layout import find_layout
+from seqbp.corpus.formats.table.rows import RowParser, Rows
+from seqbp.corpus.sentence import Sentence, Source, trusted_sentence
+from seqbp.corpus.streams.columns import DOCUMENT_NAMES, HEAD_NAMES, RELATION_NAMES, find_column, parse_heads
+from seqbp.corpus.streams.cutting import cut_notice, cut_points
+from seqbp.corpus.streams.limits import MAX_LINE_LENGTH, MAX_RUN_LENGTH, too_long
+from seqbp.corpus.streams.lists import read_list, with_items
+from seqbp.corpus.streams.options import Options
+from seqbp.corpus.streams.passages import Passage, paragraphs
+from seqbp.corpus.streams.records import Extras, Record, tag_reader, writable
+from seqbp.corpus.streams.sources import CHUNK_LENGTH, TextFile
+from seqbp.corpus.values import Label
+from seqbp.errors import SeqbpError
+
+_NO_GAP = re.compile(r"(?!)")
+_LONGEST_LONE_SENTENCE = 200  # tokens; a longer one is a text that happens to end in a blank line
+
+_read_tag = tag_reader(missing="")
+
+
+class _Table:
+    def __init__(self, file: TextFile, format: str, options: Options) -> None:
+        self.file, self.options = file, options
+        self.layout = layout = find_layout(file, format, options)
+        self.parser = RowParser(file, layout)
+        self._gap = re.compile(rf"\n(?:(?:{self.parser.break_line})\n)+")
+        self._ids_mark_sentences = layout.sentence_id is not None
+        self._document_id, self._head, self._relation = (
+            find_column(layout.schema.names, *wanted) for wanted in (DOCUMENT_NAMES, HEAD_NAMES, RELATION_NAMES)
+        )
+
+    def records(self) -> Iterator[Record | str]:
+        gap = self._gap if self.layout.sentence_id is None else _NO_GAP
+        unfinished, cutting = Passage("", 1), self._lacks_breaks()
+        for passage in paragraphs(self.parser.chunks(), gap, CHUNK_LENGTH):
+            rows = self.parser.parse(unfinished.followed_by(passage))
+            sentences = self._sentences(rows, cutting) if rows.lines else [rows]
+            unfinished = sentences.pop().passage if passage.continues and rows.lines else Passage("", 1)
+            cutting = passage.continues and (cutting or len(rows.lines) > MAX_RUN_LENGTH)
+            if len(unfinished.text) > MAX_LINE_LENGTH:
+                raise too_long(f"{self.file.name}, line {unfinished.line}", "a sentence")
+            for each in sentences:
+                asides = self.parser.asides(each)
+                self.file.skipped += len(asides)
+                yield (
+                    _TableRecord(self._sentence(each, asides), self.parser, each) if each.lines else each.passage.raw()
+                )
+
+    def _lacks_breaks(self) -> bool:
+        """Whether the file's beginning is a single run of rows."""
+        head = self.file.head.split("\n", self.layout.header_line)[-1]
+        first, *others = self._gap.split("\n" + head.lstrip("\n"), maxsplit=3)
+        runs = [run for run in [first, *others] if sample_lines(run)]
+        is_closed = bool(others) and not others[-1].strip()
+        return len(runs) == 1 and (not is_closed or runs[0].count("\n") > _LONGEST_LONE_SENTENCE)
+
+    def _sentences(self, rows: Rows, cutting: bool) -> list[Rows]:
+        layout = self.layout
+        if layout.has_lists:
+            return rows.cut(range(1, len(rows.lines)))
+        if layout.sentence_id is not None:
+            points = self._starts_by_id(rows.columns, layout.sentence_id)
+        else:
+            points = [] if layout.token_id is None else _restarts(rows.columns[layout.token_id])
+        self._ids_mark_sentences |= bool(points)
+        sentences, cutting = rows.cut(points), cutting and not self._ids_mark_sentences
+        if not cutting and len(rows.lines) <= MAX_RUN_LENGTH:
+            return sentences
+        return [part for each in sentences for part in self._cut_run(each, cutting)]
+
+    def _starts_by_id(self, columns: Sequence[Sequence[str]], sentence_id: int) -> list[int]:
+        """Sentence ids may start again in each document, so that two neighbours share one."""
+        points = set(_changes(columns[sentence_id]))
+        if self._document_id is not None:
+            points.update(_changes(columns[self._document_id]))
+        if self.layout.token_id is not None:
+            ids = columns[self.layout.token_id]
+            restarts = pairwise([0, *_restarts(ids)])
+            points.update(stop for start, stop in restarts if _counts_up(ids[start:stop]))
+        return sorted(points)
+
+    def _cut_run(self, rows: Rows, cutting: bool) -> list[Rows]:
+        points = cut_points(rows.columns[self.layout.word]) if cutting or len(rows.lines) > MAX_RUN_LENGTH else []
+        if points:
+            self.options.report_cut(cut_notice(self.file.name))
+        return rows.cut(points)
+
+    def _sentence(self, rows: Rows, asides: Sequence[str]) -> Sentence:
+        layout, columns, lines = self.layout, rows.columns, rows.lines
+        if layout.has_lists:
+            columns = self._lists([cell for (cell,) in columns], lines[0])
+            lines = [lines[0]] * max(len(columns[0]), 1)
+        source, named = Source(self.file.name, lines, layout.schema), dict(zip(layout.schema.names, columns))
+        return trusted_sentence(
+            words=named.pop(layout.schema.names[layout.word]),
+            tags=None if layout.target.place is None else list(map(_read_tag, columns[layout.target.place])),
+            heads=None if self._head is None else parse_heads(columns[self._head], source),
+            relations=None if self._relation is None else columns[self._relation],
+            columns=named,
+            source=source,
+            comments=[line for line in asides if line.startswith("#")],
+        )
+
+    def _lists(self, cells: list[str], line: int) -> list[list[str]]:
+        """The columns of a sentence that is one row. Each word gets a copy of a cell that is not a list of its size."""
+        layout, lists = self.layout, list(map(read_list, cells))
+        if (words := lists[layout.word]) is None or not all(words):
+            raise self.file.error(line, f"{cells[layout.word][:40]!r} is not a whole list of words")
+        place = layout.target.place
+        if (
+            place is not None
+            and cells[place].strip()
+            and (lists[place] is None or len(lists[place] or ()) != len(words))
+        ):
+            raise self.file.error(line, f"{cells[place][:40]!r} is not a list of {len(words)} tags, one for each word")
+        return [each if each and len(each) == len(words) else [cell] * len(words) for each, cell in zip(lists, cells)]
+
+
+def _changes(ids: Sequence[str]) -> list[int]:
+    """Where a new sentence id appears. An empty cell continues the sentence above it."""
+    points, current = [], ids[0]
+    for position, value in enumerate(ids):
+        if value.strip() and value != current:
+            points.append(position)
+            current = value
+    return points
+
+
+def _restarts(ids: Sequence[str]) -> list[int]:
+    if ids[0] not in ("0", "1") or ids.count(ids[0]) == 1:
+        return []
+    return [position for position, value in enumerate(ids) if position and value == ids[0]]
+
+
+def _counts_up(ids: Sequence[str]) -> bool:
+    """Whether two or more ids, from 0 or 1, are places in a sentence and not some other numbers."""
+    return len(ids) > 1 and list(ids) == list(map(str, range(int(ids[0]), int(ids[0]) + len(ids))))
+
+
+class _TableRecord(Record):
+    can_rewrite = True
+
+    def __init__(self, sentence: Sentence, parser: RowParser, rows: Rows) -> None:
+        layout = parser.layout
+        super().__init__(sentence, layout.schema.format, layout.target.name)
+        self._parser, self._rows = parser, rows
+        self.shape = layout.dialect.separator, layout.schema.names, layout.header
+
+    def rewrite(self, tags: Sequence[Label], extras: Extras) -> str:
+        layout, parser, place = self._parser.layout, self._parser, self._parser.layout.target.place
+        if layout.target.refusal:
+            raise SeqbpError(layout.target.refusal)
+        cells = self._cells(tags, None if layout.dialect.separator == " " else "", place)
+        added = {layout.target.name: cells} if place is None else {}
+        for name, values in extras.as_columns().items():
+            while name in layout.schema.names:  # the user's own, or left by an earlier run
+                name += "_new"
+            added[name] = self._cells(values)
+        before = self.before
+        if added and before:
+            before = re.sub(r"[^\r\n\ufeff]+", lambda line: parser.widen(line[0], list(added)), before)
+        return before + parser.rewrite(self._rows, cells, added) + self.after
+
+    def _cells(self, values: Sequence[Label], missing: str | None = None, place: int | None = None) -> Sequence[str]:
+        layout = self._parser.layout
+        if not layout.has_lists:
+            return writable(values, self.format, self.sentence, layout.dialect.forbidden, missing)
+        old = "" if place is None else self._rows.columns[place][0]
+        return [with_items(old, values, is_json="'" not in old + self._rows.columns[layout.word][0][:2])]
+
+
+def read_table(format: str, file: TextFile, options: Options) -> Iterator[Record | str]:
+    return _Table(file, format, options).records()
