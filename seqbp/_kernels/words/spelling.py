@@ -1,8 +1,10 @@
 """Words as code points, and the keys that depend on their spelling alone."""
 
 import functools
+import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ _CASELESS, _COLON = ord("o"), ord(":")
 _CLASSES = {"Lu": "X", "Lt": "X", "Ll": "x", "Nd": "d", "Lo": "o", "Lm": "o", "Mn": "o", "Mc": "o"}
 _SCRIPTS = {"h": range(0x3041, 0x30A0), "k": range(0x30A1, 0x30FD)}  # kana do in Japanese what case does
 _TYPOGRAPHY = {"‘": "'", "’": "'", "“": '"', "”": '"'}
+_MARKS = re.compile(r"[^\w\0-\u02ff]{32,}")  # every long run of combining marks is within one of these
 
 
 class Alphabet(NamedTuple):
@@ -51,7 +54,20 @@ def encode(words: Sequence[str]) -> Array:
     joined = "\0".join(words)
     if joined.count("\0") >= max(len(words), 1):
         return encode([word.replace("\0", "\ufffd") for word in words])
-    return np.frombuffer(unicodedata.normalize("NFC", joined).encode("utf-32-le", "surrogatepass"), np.uint32)
+    return np.frombuffer(composed(joined).encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def composed(text: str) -> str:
+    """NFC in n log n time. Python orders combining marks by insertion, so long runs of them are sorted first."""
+    if not text.isascii() and _MARKS.search(text[::16]):
+        text = _MARKS.sub(_in_canonical_order, text)
+    return unicodedata.normalize("NFC", text)
+
+
+def _in_canonical_order(run: re.Match[str]) -> str:
+    decomposed = "".join([unicodedata.normalize("NFD", each) for each in run[0]])
+    groups = groupby(decomposed, lambda each: unicodedata.combining(each) > 0)
+    return "".join(["".join(sorted(group, key=unicodedata.combining)) for _, group in groups])
 
 
 @plain_entry
