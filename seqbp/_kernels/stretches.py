@@ -1,7 +1,8 @@
-"""The probability that a stretch of a chain keeps to given states, such as those of a named entity.
+"""The probabilities of spans, such as named entities, by constrained forward-backward on a chain.
 
-A step of `distribute` is linear in the parent's marginal. So start from the marginal of the stretch's
-first node, keep only the allowed states, step down, keep only the allowed states, and so on.
+A step of `distribute` is linear in the parent's marginal. So start from the marginal of the node before the span, and
+step down, keeping only the pairs of tags that open it, then only those that continue it. What does not continue has
+ended there. The mass that is kept bounds every longer span, so a walk stops when that is below the threshold.
 """
 
 from typing import NamedTuple
@@ -17,10 +18,16 @@ from seqbp._kernels.sweeps import Edges, Tree, finish_belief
 
 
 class Stretches(NamedTuple):
-    firsts: Array  # stretch -> its first node, in order
-    masks: Array  # (mask, label)
-    choices: Ragged  # stretch -> a mask for each of its nodes
-    probabilities: Array
+    """The spans that are wanted, in the order of their starts, and room for those that are found."""
+
+    starts: Array
+    stops: Array  # 0 for any
+    labels: Array
+    threshold: float
+    members: Ragged  # label -> its tags
+    continues: Array  # [tag, next tag]: whether they are in one span
+    found: Array  # rows of (which of the wanted, stop, probability)
+    filled: Array  # one number: the rows in use. The search ends when there is no room
 
 
 @entry
@@ -28,7 +35,7 @@ def stretch_pass(
     algebra: Algebra, edges: Edges, forest: Forest, log_z: Array, stretches: Stretches, no_counts: Ragged
 ) -> None:
     space = make_space(edges, forest)
-    _walk(algebra, edges, forest, space, log_z, stretches, no_counts, np.empty((2, len(space.spare))))
+    _walk(algebra, edges, forest, space, log_z, stretches, no_counts, np.empty((4, len(space.spare))))
 
 
 @helper
@@ -42,41 +49,59 @@ def _walk(
     no_counts: Ragged,
     rows: Array,
 ) -> None:
-    stretch, count = 0, len(stretches.firsts)
+    wanted, starts = 0, stretches.starts
     for index in range(len(log_z)):
         if collect_tree(algebra, edges, forest, index, space, log_z):
             tree = tree_at(forest, index, space)
             for place in range(len(tree.nodes)):
                 finish_belief(algebra, edges, tree, place, no_counts)
-                while stretch < count and stretches.firsts[stretch] <= tree.nodes[place]:
-                    if stretches.firsts[stretch] == tree.nodes[place]:
-                        _follow(algebra, edges, tree, place, stretches, stretch, rows[0], rows[1])
-                    stretch += 1
+                while wanted < len(starts) and starts[wanted] <= tree.nodes[min(place + 1, len(tree.nodes) - 1)]:
+                    if starts[wanted] >= tree.nodes[0]:
+                        _follow(algebra, edges, tree, stretches, wanted, rows)
+                    wanted += 1
 
 
 @helper
-def _follow(
-    algebra: Algebra,
-    edges: Edges,
-    tree: Tree,
-    first: int,
-    stretches: Stretches,
-    stretch: int,
-    kept: Array,
-    outside: Array,
-) -> None:
-    """The beliefs and messages after `first` are still as `collect` left them, and only copies change."""
-    choices = row(stretches.choices, stretch)
-    copy(row(tree.beliefs, first), kept)
-    for step in range(len(choices)):
-        node = tree.nodes[first + step]
-        if step:
-            copy(row(tree.messages, first + step), outside)
-            edges.remove(algebra, node, kept, outside)
-            copy(row(tree.beliefs, first + step), kept)
-            edges.send_down(algebra, node, outside, kept, tree.spare)
+def _follow(algebra: Algebra, edges: Edges, tree: Tree, stretches: Stretches, wanted: int, rows: Array) -> None:
+    """Each turn goes from `before`, the mass that is kept at the last place, to `kept`, a tag of the label at a time.
+
+    The beliefs and messages from the start on are still as `collect` left them, and only copies change.
+    """
+    before, kept, part, outside = rows[0], rows[1], rows[2], rows[3]
+    first, stop = stretches.starts[wanted] - tree.nodes[0], stretches.stops[wanted] - tree.nodes[0]
+    tags, continues = row(stretches.members, stretches.labels[wanted]), stretches.continues
+    copy(row(tree.beliefs, max(first - 1, 0)), before)
+    for place in range(first, len(tree.nodes) + 1):
+        ended, node = algebra.zero, tree.nodes[0] + place
         for state in range(len(kept)):
-            label = edges.label(node, state)
-            if label >= stretches.masks.shape[1] or not stretches.masks[choices[step], label]:
-                kept[state] = algebra.zero
-    stretches.probabilities[stretch] = np.exp(algebra.to_log(algebra.total(kept)))
+            kept[state] = algebra.zero
+        if place == len(tree.nodes):
+            ended = algebra.total(before)
+        for at in range(len(tags) if place < len(tree.nodes) else 0):
+            tag = tags[at]
+            copy(before, part)
+            if place:
+                for state in range(len(part)):
+                    own = min(edges.label(node - 1, state), len(continues) - 1)  # the padding has no mass
+                    if continues[own, tag] if place == first else own != tag:
+                        part[state] = algebra.zero
+                copy(row(tree.messages, place), outside)
+                edges.remove(algebra, node, part, outside)
+                copy(row(tree.beliefs, place), part)
+                edges.send_down(algebra, node, outside, part, tree.spare)
+            for state in range(len(part)):
+                own = min(edges.label(node, state), len(continues) - 1)
+                if own == tag if place == first else continues[tag, own]:
+                    kept[state] = algebra.plus(kept[state], part[state])
+                else:
+                    ended = algebra.plus(ended, part[state])
+        filled, probability = stretches.filled[0], np.exp(algebra.to_log(ended))
+        if filled == len(stretches.found):
+            return
+        if place > first and probability >= stretches.threshold and (stop <= 0 or place == stop):
+            found = stretches.found[filled]
+            found[0], found[1], found[2] = wanted, node, min(probability, 1.0)
+            stretches.filled[0] += 1
+        if place == stop > 0 or np.exp(algebra.to_log(algebra.total(kept))) < stretches.threshold * (1 - 1e-9):
+            return
+        copy(kept, before)

@@ -1,7 +1,7 @@
 """Approximate inference: loopy belief propagation, mean field and Gibbs sampling."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -12,17 +12,24 @@ from seqbp._kernels.graphs.gibbs import Walk, sweep
 from seqbp._kernels.graphs.mean_field import ascend
 from seqbp._kernels.graphs.propagation import Rule
 from seqbp._kernels.rows import Array
-from seqbp.errors import SeqbpError
+from seqbp.errors import SeqbpError, TooLargeError
 from seqbp.graphs.checks import as_below_one
 from seqbp.graphs.marginals import Marginals
 from seqbp.graphs.model import Model, Problem
 from seqbp.graphs.propagation import Propagation
+from seqbp.graphs.solver import Solver
+from seqbp.graphs.tables import make_table
 from seqbp.graphs.variables import Name
 from seqbp.inference.checks import as_count, random_generator
 
 _UNIFORMS_AT_ONCE = 2**16
 _MENDING_SWEEPS = 1000
 _DECODING_ENTRIES = 10**8  # table entries, summed over the rounds of a decoding in stages
+_DECIDING_BYTES = 2**28  # for an exact search, when no other finds a possible assignment
+
+
+class _NotFoundError(SeqbpError):
+    """No possible assignment was found, and there may be none."""
 
 
 class Stop(NamedTuple):
@@ -76,10 +83,19 @@ def stopping_rule(max_iterations: int, tolerance: float) -> Stop:
 
 
 def loopy(problem: Problem, maximise: bool, schedule: str, damping: float, stop: Stop) -> Beliefs:
-    rule, run = Rule(bool(maximise), as_below_one(damping, "damping")), Propagation(problem)
+    model, run = problem.model, Propagation(problem)
+    # However small an entry is, other factors may make it the likeliest, so its moves count in full. But round
+    # cycles of hard constraints entries can fall for ever, and count only while one factor could make up for them.
+    depth = -model.floor if model.has_zeros and run.has_cycles() else np.inf
+    rule = Rule(bool(maximise), as_below_one(damping, "damping"), depth=depth)
     iterations, change = run.repeat(run.schedule(schedule), rule, *stop)
     marginals, log_z = run.finish(rule)
-    best = partial(_max_sum_completion, problem, schedule, rule.damping, stop)
+    try:  # messages can settle round a cycle although nothing is possible
+        if model.has_zeros and model.log_score(run.decode()) == -np.inf:
+            _possible_start(problem)
+    except _NotFoundError:
+        change = np.inf
+    best = partial(_max_sum_completion, problem, schedule, rule._replace(maximise=True), stop)
     method, estimate = ("loopy max-sum", None) if maximise else ("loopy sum-product", log_z)
     return Beliefs(method, change <= stop.tolerance, iterations, change, problem, marginals, estimate, best)
 
@@ -87,7 +103,7 @@ def loopy(problem: Problem, maximise: bool, schedule: str, damping: float, stop:
 def mean_field(problem: Problem, stop: Stop) -> Beliefs:
     """It starts uniform, or on one assignment if zeros in the tables would make that bound -inf."""
     model, factors = problem.model, problem.model.factors
-    if np.any(factors.scores == -np.inf):
+    if model.has_zeros:
         q = np.zeros(factors.state_starts[-1])
         q[factors.state_starts[:-1] + _possible_start(problem)] = 1.0
     else:
@@ -105,13 +121,19 @@ def gibbs(problem: Problem, burn_in: int, seed: int | None, stop: Stop) -> Belie
     random, walk = random_generator(seed), _start_walk(problem, _possible_start(problem))
     counts = stop.most // 2, stop.most - stop.most // 2
     _, early, late = (_walk_on(problem, walk, sweeps, random) for sweeps in (burn_in, *counts))
-    change = float(np.abs(early / counts[0] - late / counts[1]).max(initial=0.0))
     marginals, best = (early + late) / stop.most, walk.best_states.copy
+    change = float(np.abs(early / counts[0] - late / counts[1]).max(initial=0.0))
+    try:  # the halves of a trapped walk agree, but not with a walk from elsewhere
+        rival = _start_walk(problem, _far_start(problem, marginals))
+        _, others = (_walk_on(problem, rival, sweeps, random) for sweeps in (burn_in, counts[1]))
+        change = float(np.abs(others / counts[1] - marginals).max(initial=change))
+    except _NotFoundError:
+        change = np.inf
     return Beliefs("Gibbs sampling", change <= stop.tolerance, stop.most, change, problem, marginals, None, best)
 
 
-def _max_sum_completion(problem: Problem, schedule: str, damping: float, stop: Stop) -> Array:
-    rule, run = Rule(maximise=True, damping=damping), Propagation(problem)
+def _max_sum_completion(problem: Problem, schedule: str, rule: Rule, stop: Stop) -> Array:
+    run = Propagation(problem)
     run.repeat(run.schedule(schedule), rule, *stop)
     run.finish(rule)
     states = run.decode()
@@ -122,7 +144,22 @@ def _max_sum_completion(problem: Problem, schedule: str, damping: float, stop: S
 
 
 def _possible_start(problem: Problem) -> Array:
-    return _max_sum_completion(problem, "sequential", 0.0, _START_SEARCH)
+    return _max_sum_completion(problem, "sequential", Rule(maximise=True), _START_SEARCH)
+
+
+def _far_start(problem: Problem, marginals: Array) -> Array:
+    """A possible assignment of the states that have the least of `marginals`, whatever the factors' weights."""
+    model, axes = problem.model, problem.model.variables.axes
+    scopes = dict(zip(model.tables, model.scopes))
+    supports = {
+        table: make_table((table.scores > -np.inf).reshape(table.values.shape), axes(scope), False, "a support")
+        for table, scope in scopes.items()
+    }
+    hard = replace(model, tables=tuple(supports[table] for table in model.tables))
+    singles = [(variable,) for variable in range(len(model.slices))]
+    rarities = [1 / (marginals[part] + 1e-9) for part in model.slices]
+    pulls = [make_table(rarity, axes(scope), False, "a rarity") for rarity, scope in zip(rarities, singles)]
+    return _possible_start(replace(problem, model=hard.extended(singles, pulls)))
 
 
 def _modes(problem: Problem, marginals: Array) -> Array:
@@ -130,7 +167,7 @@ def _modes(problem: Problem, marginals: Array) -> Array:
 
 
 def _mended(problem: Problem, states: Array) -> Array:
-    """`states` if they are possible; otherwise possible ones, found by Gibbs sweeps that avoid zeros."""
+    """`states` if they are possible; otherwise possible ones, found by Gibbs sweeps that avoid zeros, or exactly."""
     if problem.model.log_score(states) > -np.inf:
         return states
     walk, random = _start_walk(problem, states), random_generator(0)
@@ -138,7 +175,10 @@ def _mended(problem: Problem, states: Array) -> Array:
         _walk_on(problem, walk, 10, random)
         if walk.best_score[0] > -np.inf:
             return walk.best_states
-    raise SeqbpError("found no assignment with positive probability; exact can tell whether there is one")
+    try:
+        return Solver(problem, _DECIDING_BYTES).best()
+    except TooLargeError:
+        raise _NotFoundError("found no assignment with positive probability; there may be none") from None
 
 
 def _start_walk(problem: Problem, states: Array) -> Walk:

@@ -1,6 +1,6 @@
 """Checks of the arguments that users give to graphs and networks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from numbers import Real
 from typing import Any
 
@@ -15,12 +15,14 @@ def as_list(values: Any, what: str) -> tuple[Any, ...]:
     return tuple(values)
 
 
-def as_pairs(values: Any, what: str) -> list[tuple[Any, Any]]:
-    items = as_list(values, what)
-    try:
-        return [(first, second) for first, second in items]
-    except (TypeError, ValueError):
-        raise SeqbpError(f"{what} must be a list of pairs") from None
+def pairs_in(values: Any, what: str) -> Iterator[tuple[Any, Any]]:
+    """One at a time, because a generator may fill the same array again."""
+    for pair in values if isinstance(values, Iterator) else as_list(values, what):
+        try:
+            first, second = pair
+        except (TypeError, ValueError):
+            raise SeqbpError(f"{what} must be a list of pairs") from None
+        yield first, second
 
 
 def as_below_one(value: Any, name: str) -> float:

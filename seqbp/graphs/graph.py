@@ -9,7 +9,7 @@ from seqbp._kernels.rows import Array
 from seqbp.errors import SeqbpError
 from seqbp.graphs import approximate
 from seqbp.graphs.approximate import Beliefs
-from seqbp.graphs.checks import as_pairs
+from seqbp.graphs.checks import pairs_in
 from seqbp.graphs.messages import Message, tree_messages
 from seqbp.graphs.model import Evidence, Model, Problem, Scope, SoftEvidence, pose
 from seqbp.graphs.posterior import GraphPosterior
@@ -79,14 +79,15 @@ class FactorGraph:
     def add_factors(self, factors: Iterable[tuple[Iterable[Name], Any]], log: bool = False) -> range:
         """Add (variables, table) pairs, all or none, and return their numbers.
 
-        A table object that recurs is read only once, so it must not change during the call.
+        A table object that recurs in a list is read only once.
         """
         scopes, tables = [], []
-        read: dict[tuple[int, tuple[int, ...]], Table] = {}
-        for variables, table in as_pairs(factors, "the factors"):
+        read: dict[tuple[Any, ...], Table] = {}
+        is_held = isinstance(factors, list | tuple)  # so no table changes, and no id is reused
+        for variables, table in pairs_in(factors, "the factors"):
             scope = self._variables.scope(variables)
-            key = id(table), self._variables.shape(scope)  # the pairs keep every table alive, so no id is reused
-            if key not in read:
+            key = id(table), *self._variables.axes(scope)
+            if not (is_held and key in read):
                 read[key] = self._read_table(scope, table, log)
             scopes.append(scope)
             tables.append(read[key])
@@ -190,7 +191,7 @@ class FactorGraph:
         seed: int | None = 0,
         tolerance: float = 0.05,
     ) -> Beliefs:
-        """Gibbs sampling. It counts as converged if its two halves agree to within `tolerance`."""
+        """Gibbs sampling. It has converged if its halves, and a run from a far start, agree within `tolerance`."""
         stop = approximate.stopping_rule(as_count(sweeps, "sweeps", 2), tolerance)
         return approximate.gibbs(self._pose(evidence, soft_evidence), as_count(burn_in, "burn_in"), seed, stop)
 
@@ -214,7 +215,7 @@ class FactorGraph:
 
     def _read_table(self, scope: Scope, table: Any, log: bool) -> Table:
         check_axes(len(scope), "a factor")
-        return self._pool.get(table, self._variables.shape(scope), log, f"the factor on {self._variables.named(scope)}")
+        return self._pool.get(table, self._variables.axes(scope), log, f"the factor on {self._variables.named(scope)}")
 
     def _extend(self, scopes: list[Scope], tables: list[Table]) -> range:
         first = len(self._scopes)

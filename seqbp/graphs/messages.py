@@ -12,6 +12,7 @@ from seqbp.graphs.model import Problem
 from seqbp.graphs.propagation import Propagation
 from seqbp.graphs.variables import Name
 from seqbp.inference.messages import plain_weights
+from seqbp.printing import printable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +36,7 @@ class Message:
         return f"{'leaf' if self.from_leaf else 'inner'} {'factor' if self.from_factor else 'variable'}"
 
     def __repr__(self) -> str:
-        ends = f"f{self.factor}", str(self.variable)
+        ends = f"f{self.factor}", printable(self.variable)
         return f"{' -> '.join(ends if self.from_factor else ends[::-1])}: {format_weights(self.log_values)}"
 
 
@@ -58,8 +59,8 @@ def tree_messages(problem: Problem, root: int, maximise: bool) -> list[Message]:
 
 
 def _refuse_cycles(run: Propagation) -> None:
-    unused = np.setdiff1d(np.arange(len(run.wiring.factor_of)), run.came_by)
-    if len(unused):
+    if run.has_cycles():
+        unused = np.setdiff1d(np.arange(len(run.wiring.factor_of)), run.came_by)
         name = run.problem.model.variables.names[run.factors.scopes.values[unused[0]]]
         raise SeqbpError(f"messages needs a graph without cycles, and {name!r} is on one; use exact or loopy")
 

@@ -69,6 +69,10 @@ class Model:
     def floor(self) -> float:
         return float(self.factors.floors.min(initial=0.0))
 
+    @cached_property
+    def has_zeros(self) -> bool:
+        return bool(np.any(self.factors.scores == -np.inf))
+
     def extended(self, scopes: Sequence[Scope], tables: Sequence[Table]) -> "Model":
         if not scopes:
             return self
@@ -122,11 +126,11 @@ def pose(model: Model, evidence: Evidence, soft_evidence: SoftEvidence) -> Probl
 
 def likelihood_table(variables: Variables, variable: int, weights: Any) -> Table:
     """From a weight for each state, or from {state: weight}, where a missing state has weight 0."""
-    shape = variables.shape([variable])
+    axes = variables.axes([variable])
     if isinstance(weights, Mapping):
         by_number = dict(zip(variables.state_numbers(variable, weights), weights.values()))
-        weights = [by_number.get(state, 0.0) for state in range(shape[0])]
-    return make_table(weights, shape, False, f"the soft evidence on {variables.names[variable]!r}")
+        weights = [by_number.get(state, 0.0) for state in range(len(axes[0]))]
+    return make_table(weights, axes, False, f"the soft evidence on {variables.names[variable]!r}")
 
 
 def _integers(values: Any) -> Array:

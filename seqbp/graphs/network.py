@@ -48,12 +48,12 @@ class BayesianNetwork:
     def add_table(self, variable: Name, parents: Iterable[Name], table: Any) -> None:
         """P(variable | parents), with an axis for each parent and the variable's own axis last."""
         parents = as_list(parents, f"the parents of {variable!r}")
-        shape = tuple(len(self.states(name)) for name in (*parents, variable))
+        axes = [self.states(name) for name in (*parents, variable)]
         if variable in self._parents:
             raise SeqbpError(f"{variable!r} already has a table")
         if variable in parents:
             raise SeqbpError(f"the arcs form a cycle: {variable!r} -> {variable!r}")
-        rows = make_table(table, shape, False, f"the table of {variable!r}").values
+        rows = make_table(table, axes, False, f"the table of {variable!r}").values
         self._graph.add_factor([*parents, variable], self._normalised(variable, parents, rows))
         self._parents[variable] = parents
 

@@ -15,7 +15,7 @@ from seqbp.graphs.model import Model, Problem, likelihood_table
 from seqbp.graphs.solver import Solver
 from seqbp.graphs.tables import check_axes, check_entries, make_table
 from seqbp.graphs.variables import Name
-from seqbp.inference.checks import as_count, random_generator
+from seqbp.inference.checks import are_booleans, as_count, as_mask, random_generator
 
 if TYPE_CHECKING:
     from seqbp.graphs.drawing import Drawing
@@ -72,7 +72,7 @@ class GraphPosterior(Marginals):
         check_axes(len(scope), "this joint table")
         check_entries(math.prod(shape), "this joint table")
         # A factor of ones changes nothing, but it brings its variables into one clique.
-        extended = model.extended([scope], [make_table(np.ones(shape), shape, False, "ones")])
+        extended = model.extended([scope], [make_table(np.ones(shape), model.variables.axes(scope), False, "ones")])
         solver = Solver(replace(self._solver.problem, model=extended), self._solver.max_bytes)
         return _factor_marginal(solver, len(model.scopes))
 
@@ -171,7 +171,11 @@ def _narrow(problem: Problem, assignment: Mapping[Name, Any]) -> Problem:
         if observed[variable] == FREE and not is_several:
             observed[variable] = variables.state_number(variable, wanted)
             continue
-        allowed = variables.state_numbers(variable, wanted if is_several else [wanted])
+        states = variables.states[variable]
+        if is_several and type(wanted) is list and are_booleans(wanted) and not are_booleans(states):
+            weights: Any = as_mask(wanted, f"the mask of {variables.names[variable]!r}", states)
+        else:
+            weights = np.isin(range(len(states)), variables.state_numbers(variable, wanted if is_several else [wanted]))
         scopes.append((variable,))
-        tables.append(likelihood_table(variables, variable, np.isin(range(len(variables.states[variable])), allowed)))
+        tables.append(likelihood_table(variables, variable, weights))
     return replace(problem, model=problem.model.extended(scopes, tables), observed=observed)

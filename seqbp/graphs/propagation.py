@@ -21,6 +21,9 @@ class Propagation:
         totals = np.zeros(len(self.wiring.table_sizes))
         self.messages = Messages(priors, priors.copy(), np.zeros(slots), np.zeros(slots), totals)
 
+    def has_cycles(self) -> bool:
+        return bool(np.count_nonzero(self.came_by >= 0) < len(self.wiring.factor_of))
+
     def schedule(self, name: str) -> Array:
         """Sequential goes in to the root and back out, which solves a tree in one round.
 

@@ -1,7 +1,7 @@
 """A factor's table: checked, private and immutable, so that factors and graphs can share it."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from seqbp.inference.checks import MAX_SCORE, as_numbers
 
 MAX_ENTRIES = 2**26  # in one table, or in all that a file declares
 MAX_AXES = 63  # NumPy's limit, less one for a stack of tables
+Axes = Sequence[Sequence[Any]]  # the states of each of a table's variables
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +36,10 @@ class TablePool:
         twin._tables = self._tables.copy()
         return twin
 
-    def get(self, values: Any, shape: tuple[int, ...], log: bool, name: str) -> Table:
+    def get(self, values: Any, axes: Axes, log: bool, name: str) -> Table:
         is_plain = type(values) is np.ndarray and values.dtype == np.float64 and values.flags.c_contiguous
-        numbers = values if is_plain else as_numbers(values, name)
-        return self._share(numbers, shape, bool(log), lambda: make_table(numbers, shape, log, name))
+        numbers, shape = values if is_plain else as_numbers(values, name, *axes, logs=log), tuple(map(len, axes))
+        return self._share(numbers, shape, bool(log), lambda: make_table(numbers, axes, log, name))
 
     def adopt(self, table: Table) -> Table:
         """Another graph's table, or an equal one that is already here."""
@@ -52,8 +53,8 @@ class TablePool:
         return known
 
 
-def make_table(values: Any, shape: tuple[int, ...], log: bool, name: str) -> Table:
-    numbers = as_numbers(values, name)
+def make_table(values: Any, axes: Axes, log: bool, name: str) -> Table:
+    numbers, shape = as_numbers(values, name, *axes), tuple(map(len, axes))
     if numbers.shape != shape:
         raise SeqbpError(f"{name} must have shape {shape}, an axis for each variable, not {numbers.shape}")
     check_entries(numbers.size, name)

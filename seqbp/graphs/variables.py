@@ -7,7 +7,7 @@ from typing import Any
 
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.graphs.checks import as_list
-from seqbp.graphs.tables import check_entries
+from seqbp.graphs.tables import Axes, check_entries
 
 Name = Any  # anything hashable: a string, an integer, a tuple
 _MOST_SUGGESTIONS = 10_000  # names compared with an unknown one
@@ -75,6 +75,9 @@ class Variables:
 
     def named(self, scope: Iterable[int]) -> list[Name]:
         return [self.names[variable] for variable in scope]
+
+    def axes(self, scope: Iterable[int]) -> Axes:
+        return [self.states[variable] for variable in scope]
 
     def shape(self, scope: Iterable[int]) -> tuple[int, ...]:
         return tuple([len(self.states[variable]) for variable in scope])

@@ -9,7 +9,7 @@ from seqbp._kernels.edges.shortlist import ShortlistEdges, drop_unlikely, make_s
 from seqbp._kernels.passes import backtrace_pass
 from seqbp._kernels.rows import Array, Ragged
 from seqbp.inference import engine
-from seqbp.inference.posterior import Posterior
+from seqbp.inference.posterior import Posterior, unchecked_posterior
 from seqbp.inference.trigrams import Trigrams
 
 MARGIN = 13.0  # nats behind the best tag of a word without context
@@ -27,11 +27,11 @@ def best_by_beam(posterior: Posterior) -> Array:
     if not trigrams.forbids_steps:
         likely = np.empty(scores.shape)
         drop_unlikely(scores, trigrams.log_priors, MARGIN, forest.bounds, likely)
-    rough = Posterior(likely, forest, trigrams.first_order, describe=posterior.describe).marginals()
+    rough = unchecked_posterior(likely, forest, trigrams.first_order, describe=posterior.describe).marginals()
     make_shortlists(rough, LEAST, trigrams.tally_size, forest.bounds, lists, list_of, best)
     edges: Any = ShortlistEdges(scores, lists, list_of, trigrams.state_of, trigrams.dense)
     states = np.empty((1, len(scores)), np.int64)
     backtrace_pass(MAX_SUM, edges, forest, best, states, engine.NO_UNIFORMS)
     if engine.lowest(best) > -np.inf:
         return states[0]
-    return posterior.finish_best(np.where(best > -np.inf, best, np.nan), states)
+    return posterior._finish_best(np.where(best > -np.inf, best, np.nan), states)

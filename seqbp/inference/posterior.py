@@ -1,7 +1,7 @@
 """The distribution over a forest's states, and every query on it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,18 @@ from seqbp._kernels.forest import Forest
 from seqbp._kernels.passes import backtrace_pass, marginal_pass
 from seqbp._kernels.ranking import ranking_pass
 from seqbp._kernels.rows import Array, Ragged, paged_empty, paged_full
-from seqbp._kernels.stretches import Stretches, stretch_pass
 from seqbp.errors import ImpossibleError, SeqbpError
 from seqbp.inference import engine, messages
-from seqbp.inference.checks import as_count, as_indices, check_size, random_generator
+from seqbp.inference.checks import (
+    are_booleans,
+    as_count,
+    as_indices,
+    as_mask,
+    as_scores,
+    check_size,
+    members,
+    random_generator,
+)
 from seqbp.inference.forest import tree_of_nodes
 from seqbp.inference.transitions import ONE_TYPE, Transitions
 
@@ -36,6 +44,16 @@ class Posterior:
     types: Array = field(default_factory=lambda: ONE_TYPE)
     describe: Callable[[int], str] = "sequence {}".format
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.forest, Forest) or not hasattr(self.transitions, "tally_size"):
+            raise SeqbpError("make a Posterior with seqbp.chain or seqbp.tree")
+        nodes, states = len(self.forest.nodes), self.transitions.states
+        vars(self)["scores"] = as_scores(self.scores, "scores", (nodes, states))
+        if self.types is not ONE_TYPE:
+            vars(self)["types"] = as_indices(self.types, "types", 0, self.transitions.type_count - 1)
+            if len(self.types) not in (0, nodes):
+                raise SeqbpError(f"there are {nodes} nodes but {len(self.types)} types")
+
     def __repr__(self) -> str:
         nodes, states = self.scores.shape
         return f"<Posterior of {len(self.forest.bounds) - 1} sequences or trees, {nodes} nodes, {states} states>"
@@ -55,13 +73,13 @@ class Posterior:
             return self.expectations()[2]
         nodes = len(self.scores)
         check_size(nodes * self.transitions.tally_size, "these edge marginals", "use summed=True")
-        return self.transitions.pair_marginals(self.tally(np.arange(nodes), nodes)[2])
+        return self.transitions.pair_marginals(self._tally(np.arange(nodes), nodes)[2])
 
     def expectations(self) -> tuple[Array, Array, Array]:
         """What learning needs, in one pass: ln Z, the marginals and the summed edge marginals."""
-        log_z, marginals, counts = self.tally(self.edge_types(), self.transitions.type_count)
+        log_z, marginals, counts = self._tally(self.edge_types(), self.transitions.type_count)
         pairs = self.transitions.pair_marginals(counts)
-        return log_z, marginals, pairs if self.types is not ONE_TYPE else pairs[0]
+        return log_z, marginals, pairs if len(self.types) or len(pairs) > 1 else pairs[0]
 
     def log_partition(self) -> Array:
         """ln Z, the log of the summed weight of all assignments, for each sequence."""
@@ -69,9 +87,9 @@ class Posterior:
 
     def best(self) -> Array:
         """The most probable states, as (N,). A tie goes to the lowest state, from the root down."""
-        return self.finish_best(engine.unsolved(self.forest), np.empty((1, len(self.scores)), np.int64))
+        return self._finish_best(engine.unsolved(self.forest), np.empty((1, len(self.scores)), np.int64))
 
-    def finish_best(self, best: Array, states: Array) -> Array:
+    def _finish_best(self, best: Array, states: Array) -> Array:
         """Decode into `states` the sequences whose `best` score is still NaN."""
         backtrace_pass(MAX_SUM, self._edges(MAX_SUM), self.forest, best, states, engine.NO_UNIFORMS)
         self._possible(best)
@@ -122,32 +140,26 @@ class Posterior:
         centred, log_z = self._centred()
         return np.minimum(centred.masked(allowed)._sweep() - log_z, 0.0)
 
-    def stretch_probabilities(self, firsts: Array, masks: Array, choices: Ragged) -> Array:
-        """On chains: for each stretch s, P(node firsts[s] + j is in masks[choices[s][j]], for every j).
-
-        `firsts` must be in order. Each stretch costs its own length, not its sequence's.
-        """
-        found = np.empty(len(firsts))
-        stretches = Stretches(firsts, masks, choices, found)
-        self._possible(engine.sum_product(stretch_pass, self._edges, self.forest, stretches, engine.NO_COUNTS))
-        return np.minimum(found, 1.0)
-
     def possible(self) -> Array:
         """Whether each sequence has any assignment at all. This query alone never raises."""
         return self._sweep() > -np.inf
 
-    def given(self, allowed: Mapping[int, Any] | None = None, forbidden: Iterable[tuple[int, int]] = ()) -> "Posterior":
-        """The conditional distribution, given {node: states} and that no edge is a `forbidden` pair."""
+    def given(self, allowed: Any = None, forbidden: Iterable[tuple[int, int]] = ()) -> "Posterior":
+        """The conditional distribution, given the `allowed` states and that no edge is a `forbidden` pair.
+
+        `allowed` is an (N, K) boolean mask, or {node: a state, a set of states or a (K,) boolean mask}.
+        """
         count = self.scores.shape[1]
         steps = np.ones((count + 1, count + 1), bool)
         for pair in forbidden:
             steps[tuple(as_indices(pair, "a forbidden pair", 0, count - 1, 2))] = False
         transitions = self.transitions if steps.all() else self.transitions.forbidding(steps)
-        return replace(self.masked(self._mask(allowed or {})), transitions=transitions)
+        return self.masked(self._mask({} if allowed is None else allowed))._with(transitions=transitions)
 
     def masked(self, allowed: Array) -> "Posterior":
         """The conditional distribution, given an (N, K) mask of the allowed states."""
-        return replace(self, scores=np.where(allowed, self.scores, -np.inf))
+        mask = as_mask(allowed, "the mask", *map(range, self.scores.shape))
+        return self._with(scores=np.where(mask, self.scores, -np.inf))
 
     def entropy(self) -> Array:
         """The entropy of each sequence in nats: ln Z less the expected score."""
@@ -187,7 +199,7 @@ class Posterior:
         """On a chain, beta[i, k]: the weight of all paths from state k at i to the end, without i's score."""
         return messages.trellis(self, maximise, log, 1)
 
-    def tally(self, slots: Array, slot_count: int) -> tuple[Array, Array, Array]:
+    def _tally(self, slots: Array, slot_count: int) -> tuple[Array, Array, Array]:
         """ln Z, the marginals, and raw edge counts: node i's edge is added to row slots[i]."""
         size = self.transitions.tally_size
         marginals, counts = paged_empty(self.scores.shape), paged_full((slot_count, size), 0.0, np.float64)
@@ -196,6 +208,9 @@ class Posterior:
     def edge_types(self) -> Array:
         return self.types if len(self.types) else np.zeros(len(self.scores), np.int64)
 
+    def _with(self, **parts: Any) -> "Posterior":
+        return unchecked_posterior(**vars(self) | parts)
+
     def _centred(self) -> tuple["Posterior", Array]:
         """The same distribution and its ln Z, without offsets so large that differences of scores lose their digits."""
         log_z = self.log_partition()
@@ -203,7 +218,7 @@ class Posterior:
         if not far.any():
             return self, log_z
         offsets = np.where(far[tree_of_nodes(self.forest)], self.scores.max(axis=1), 0.0)
-        centred = replace(self, scores=self.scores - offsets[:, None])
+        centred = self._with(scores=self.scores - offsets[:, None])
         return centred, centred.log_partition()
 
     def _edges(self, algebra: Algebra) -> Any:
@@ -222,17 +237,32 @@ class Posterior:
             raise ImpossibleError(f"{name} is impossible: every assignment has probability 0")
         return log_z
 
-    def _mask(self, allowed: Mapping[int, Any]) -> Array:
-        if not isinstance(allowed, Mapping):
-            raise SeqbpError(f"expected a mapping from node to states, not {type(allowed).__name__}")
+    def _mask(self, allowed: Any) -> Array:
         nodes, count = self.scores.shape
+        if not isinstance(allowed, Mapping):
+            return as_mask(allowed, "what is not a mapping from node to states", range(nodes), range(count))
         mask = np.ones((nodes, count), bool)
         for key, states in allowed.items():
-            node = as_count(key, "a node", 0, nodes - 1)
-            listed = list(states) if isinstance(states, Iterable) else [states]
-            mask[node] = False
-            mask[node, as_indices(listed, f"the states of node {node}", 0, count - 1)] = True
+            node, name = as_count(key, "a node", 0, nodes - 1), f"the states of node {key}"
+            if are_booleans(listed := members(states)):
+                mask[node] = as_mask(states if np.ndim(states) else listed, name, range(count))
+            else:
+                mask[node] = False
+                mask[node, as_indices(listed, name, 0, count - 1)] = True
         return mask
+
+
+def unchecked_posterior(
+    scores: Array,
+    forest: Forest,
+    transitions: Transitions,
+    types: Array = ONE_TYPE,
+    describe: Callable[[int], str] = "sequence {}".format,
+) -> Posterior:
+    """Without the constructor's copies and checks, for contiguous arrays that seqbp itself has just made."""
+    posterior = object.__new__(Posterior)
+    vars(posterior).update(scores=scores, forest=forest, transitions=transitions, types=types, describe=describe)
+    return posterior
 
 
 def _finite(scores: Array) -> Array:

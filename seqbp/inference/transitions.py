@@ -18,6 +18,10 @@ class Transitions(Protocol):
     """The scores of a structure's edges and ends. It is immutable, and shared between posteriors."""
 
     @property
+    def states(self) -> int:
+        """K, the number of a node's scores."""
+
+    @property
     def width(self) -> int:
         """The numbers in one node's belief."""
 

@@ -35,6 +35,8 @@ class Trigrams:
     def tags(self) -> int:
         return len(self.bigram) - 1
 
+    states = tags
+
     @property
     def hubs(self) -> int:
         return padded_width(self.tags)

@@ -40,7 +40,7 @@ class Likelihood:
         """Each sequence's steps are counted apart, because the sequences' weights are not known yet."""
         if not self._with_gradient:
             return posterior.log_partition(), None, None
-        log_z, marginals, counts = posterior.tally(self._owners, self._count)
+        log_z, marginals, counts = posterior._tally(self._owners, self._count)
         return log_z, marginals, posterior.transitions.pair_marginals(counts)
 
     def _observe_candidates(self, posterior: Posterior, candidates: Array) -> Array:

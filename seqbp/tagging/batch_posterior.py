@@ -1,8 +1,7 @@
 """The tags' distribution for several sentences at once. Each query answers with a list, by sentence."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,7 @@ from seqbp._kernels.rows import Array
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.inference.beam import best_by_beam
 from seqbp.inference.checks import as_fraction
-from seqbp.inference.posterior import Posterior
+from seqbp.inference.posterior import Posterior, unchecked_posterior
 from seqbp.models.batch import Batch
 from seqbp.models.structure import ROOT
 from seqbp.tagging.constraints import Allowed, name_the_contradiction, position_mask
@@ -32,7 +31,7 @@ class BatchPosterior:
         self.tagger, self.batch = tagger, batch
         self._free = tagger.model.posterior(batch)
         if tagger.rules.forbidden:
-            self._free = replace(self._free, transitions=tagger.transitions)
+            self._free = self._free._with(transitions=tagger.transitions)
         self._mask = tagger.rules.mask(batch, allowed)
         self.arrays = self._free if self._mask is None else self._free.masked(self._mask)
 
@@ -69,7 +68,7 @@ class BatchPosterior:
             return marginals.argmax(axis=1)
         # The most right tags in expectation, among the sequences that are possible.
         possible = np.where(self.arrays.scores > -np.inf, marginals, -np.inf)
-        return Posterior(possible, self.arrays.forest, steps, self.arrays.types).best()
+        return unchecked_posterior(possible, self.arrays.forest, steps, self.arrays.types).best()
 
     def best(self, decode: str = "viterbi") -> list[list[str]]:
         return self.batch.split(self.tagger.names(self.states(decode)))
@@ -91,6 +90,8 @@ class BatchPosterior:
 
     def log_prob(self, assignments: Sequence[Allowed]) -> list[float]:
         """For each sentence, ln P(its tags, or any partial assignment)."""
+        if isinstance(assignments, Mapping):
+            raise SeqbpError("for several sentences, give a list with an assignment for each")
         if len(assignments) != len(self.batch):
             raise SeqbpError(f"there are {len(self.batch)} sentences but {len(assignments)} assignments")
         return self.ask(
@@ -102,12 +103,12 @@ class BatchPosterior:
 
     def spans(self, threshold: float = 0.5) -> list[list[LikelySpan]]:
         events, bounds = self.tagger.span_events, self.batch.bounds
-        starts, stops, labels = events.candidates(self.token_marginals, bounds, as_fraction(threshold, "threshold"))
-        probabilities = events.probabilities(self.arrays, starts, stops, labels)
+        threshold = as_fraction(threshold, "threshold")
+        starts, stops, labels, probabilities = events.likely(self.arrays, self.token_marginals, threshold)
         sentences = np.searchsorted(bounds, starts, side="right") - 1
         rows = sentences, starts - bounds[sentences], stops - bounds[sentences], labels, probabilities
         found: list[list[LikelySpan]] = [[] for _ in range(len(self.batch))]
-        for sentence, start, stop, label, p in zip(*(row[probabilities >= threshold].tolist() for row in rows)):
+        for sentence, start, stop, label, p in zip(*(row.tolist() for row in rows)):
             found[sentence].append(LikelySpan(start, stop, events.labels[label], p))
         return found
 

@@ -32,8 +32,8 @@ def _cut(sentences: Iterable[Any], allowed: Iterator[Any] | None, whole: bool) -
     first, size = 1, 0
     is_held = isinstance(sentences, list | tuple)
     for sentence in sentences:
-        # A generator may fill the same list again, so its lists are copied.
-        pending.append(sentence if is_held or type(sentence) is not list else sentence[:])
+        # A generator may fill the same list again, so what it gives is copied.
+        pending.append(sentence if is_held else _copied(sentence))
         size += length_hint(sentence, 30) + 1
         if size >= TOKENS and not whole:
             yield Chunk(pending, _next_entries(allowed, len(pending)), first)
@@ -44,8 +44,12 @@ def _cut(sentences: Iterable[Any], allowed: Iterator[Any] | None, whole: bool) -
         raise SeqbpError("`allowed` has more entries than there are sentences")
 
 
+def _copied(value: Any) -> Any:
+    return value.copy() if hasattr(value, "copy") else value
+
+
 def _next_entries(allowed: Iterator[Any] | None, count: int) -> list[Any] | None:
-    entries = None if allowed is None else list(islice(allowed, count))
+    entries = None if allowed is None else list(map(_copied, islice(allowed, count)))
     if entries is not None and len(entries) < count:
         raise SeqbpError("`allowed` has fewer entries than there are sentences")
     return entries

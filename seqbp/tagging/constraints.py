@@ -4,14 +4,17 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from seqbp._kernels.hashing import KeyTable
 from seqbp._kernels.rows import Array
+from seqbp._kernels.words.spelling import composed
 from seqbp.corpus.sentence import Corpus, candidates
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
+from seqbp.inference.checks import are_booleans, as_mask, members
 from seqbp.inference.posterior import Posterior
 from seqbp.models.batch import Batch
 from seqbp.models.keys import keys_of, look_up
@@ -30,11 +33,17 @@ class Rules:
     forbidden: tuple[tuple[str | None, str | None], ...] = ()
 
     def adding(self, lexicon: Mapping[str, Any] | None, forbidden: Iterable[Any]) -> "Rules":
-        if not isinstance(lexicon or {}, Mapping) or not all(isinstance(word, str) for word in lexicon or {}):
+        """Every constraint holds, so a word that already has an entry keeps only the tags that both allow."""
+        items = lexicon.items() if isinstance(lexicon, Mapping) else ()
+        if not isinstance(lexicon, Mapping | None) or not all(isinstance(word, str) for word, _ in items):
             raise SeqbpError("a lexicon is a mapping from each word to a tag or a set of tags")
-        entries = dict(self.lexicon)
-        for word, label in (lexicon or {}).items():
-            entries[word] = tuple(sorted(tag_set(label, self.tags, f"the lexicon's entry for {word!r}")))
+        added = [(word, tag_set(label, self.tags, f"the lexicon's entry for {word!r}")) for word, label in items]
+        entries = _by_word(self.lexicon)
+        for word, tags in _by_word(added).items():
+            earlier = entries.get(word, tags)
+            entries[word] = tuple(tag for tag in tags if tag in earlier)
+            if not entries[word]:
+                raise ImpossibleError(f"this tagger already limits {word!r} to {earlier}, so it cannot be in {tags}")
         pairs = [self._pair(pair) for pair in (forbidden if isinstance(forbidden, Iterable) else [forbidden])]
         return Rules(self.tags, tuple(entries.items()), tuple(dict.fromkeys([*self.forbidden, *pairs])))
 
@@ -79,6 +88,15 @@ class Rules:
         return mask
 
 
+def _by_word(entries: Iterable[tuple[str, Iterable[str]]]) -> dict[str, tuple[str, ...]]:
+    """Two spellings can be one word in NFC."""
+    found: dict[str, tuple[str, ...]] = {}
+    for spelling, tags in entries:
+        word = composed(spelling)
+        found[word] = tuple(sorted({*found.get(word, ()), *tags}))
+    return found
+
+
 def lexicon_of(corpus: Corpus, source: str) -> dict[str, set[str]]:
     """Each word of a tagged file, with all the tags that it has there."""
     lexicon: dict[str, set[str]] = {}
@@ -94,7 +112,7 @@ def lexicon_of(corpus: Corpus, source: str) -> dict[str, set[str]]:
 
 
 def tag_set(label: Any, tags: Sequence[str], where: str) -> frozenset[str]:
-    listed = _as_set(label)
+    listed = _as_set(label, tags)
     for tag in sorted(listed):
         if tag not in tags:
             raise SeqbpError(f"{where}: {unknown_name('tag', tag, tags)}")
@@ -103,9 +121,12 @@ def tag_set(label: Any, tags: Sequence[str], where: str) -> frozenset[str]:
     return listed
 
 
-def _as_set(label: Any) -> frozenset[str]:
-    """Tags are strings, so a number stands for its digits, as it does in training."""
-    return frozenset(map(str, label if isinstance(label, Iterable) and not isinstance(label, str) else [label]))
+def _as_set(label: Any, tags: Sequence[str]) -> frozenset[str]:
+    """Tags are strings, so a number stands for its digits, as it does in training. Booleans are a mask of `tags`."""
+    listed = members(label)
+    if are_booleans(listed) and np.ndim(label) == 1:
+        return frozenset(compress(tags, as_mask(label, "a mask of tags", tags)))
+    return frozenset(map(str, listed))
 
 
 def position_mask(batch: Batch, allowed: Sequence[Allowed], tags: tuple[str, ...], is_query: bool = False) -> Array:
@@ -120,13 +141,13 @@ def position_mask(batch: Batch, allowed: Sequence[Allowed], tags: tuple[str, ...
                     )
                 flat[start + position] = label
         elif isinstance(given, Sequence | np.ndarray) and not isinstance(given, str) and len(given) == stop - start:
-            flat[start:stop] = given
+            flat[start:stop] = given.tolist() if isinstance(given, np.ndarray) else given
         elif given is not None:
             raise SeqbpError(f"{batch.describe(index)}: expected {{position: tags}}, or an entry for each word")
     known, empty = set(tags), []
     for token in [token for token, label in enumerate(flat) if label is not None]:
         if not (isinstance(flat[token], str) and flat[token] in known):
-            flat[token] = _as_set(flat[token])
+            flat[token] = _as_set(flat[token], tags)
             if is_query and not flat[token]:
                 empty.append(token)
             elif not (flat[token] and flat[token] <= known):

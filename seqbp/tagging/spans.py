@@ -6,10 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from seqbp._kernels.rows import Array, Ragged
+from seqbp._kernels.stretches import Stretches, stretch_pass
 from seqbp.corpus.spans import Scheme
+from seqbp.errors import TooLargeError
+from seqbp.inference import engine
 from seqbp.inference.forest import bounds_of
 from seqbp.inference.posterior import Posterior
-from seqbp.ranges import ranges
+
+MAX_SPANS = 2**20  # in one answer, beyond one for each start and label
 
 
 class LikelySpan(NamedTuple):
@@ -22,53 +26,38 @@ class LikelySpan(NamedTuple):
 
 
 class SpanEvents:
-    """Spans as stretches of a well-formed sequence. For each tag that can open one, the stretch is:
-
-    a tag before it that lets it open, that tag, tags inside its label, and a tag that is not inside.
-    """
+    """In a well-formed sequence, a span is a longest run of tags that each continue the one before."""
 
     def __init__(self, scheme: Scheme, tags: Sequence[str]) -> None:
         label_of = [scheme.label_of(tag) for tag in tags]
         self.labels = sorted({label for label in label_of if label is not None})
-        self.members = np.array([[own == label for own in label_of] for label in self.labels], bool)
-        self.members = self.members.reshape(-1, len(tags))
-        opens = np.array([[scheme.opens(a, tag) and scheme.allows(a, tag) for a in [*tags, None]] for tag in tags])
-        self.openers = self.members & opens.any(axis=1)
-        self.inside = self.members & [scheme.continues("B" + tag[1:], tag) for tag in tags]
-        self._masks = np.concatenate([opens[:, :-1], np.eye(len(tags), dtype=bool), self.inside, ~self.inside])
+        self._members = np.array([[own == label for own in label_of] for label in self.labels], bool)
+        self._members = self._members.reshape(-1, len(tags))
+        self._continues = np.array([[scheme.continues(tag, following) for following in tags] for tag in tags], bool)
 
     def probabilities(self, posterior: Posterior, starts: Array, stops: Array, labels: Array) -> Array:
-        """Spans are given by their first token, the token after their last, and their label's number."""
-        tags, bounds = self.members.shape[1], posterior.forest.bounds
-        span, opener = np.nonzero(self.openers[labels])
-        firsts = starts[span] - ~np.isin(starts[span], bounds)
-        order = np.argsort(firsts, kind="stable")
-        span, opener, firsts = span[order], opener[order], firsts[order]
-        lengths = stops[span] + ~np.isin(stops[span], bounds) - firsts
+        """Spans are given in order, by their first token, the token after their last, and their label's number."""
+        which, _, probabilities = self._search(posterior, starts, stops, labels, 0.0)
+        return np.bincount(which, probabilities, len(starts))
 
-        nodes, owner = ranges(firsts, lengths), np.repeat(np.arange(len(span)), lengths)
-        start, stop, inside = starts[span][owner], stops[span][owner], 2 * tags + labels[span][owner]
-        places = [nodes < start, nodes == start, nodes < stop]
-        choices = np.select(places, [opener[owner], tags + opener[owner], inside], inside + len(self.labels))
-        found = posterior.stretch_probabilities(firsts, self._masks, Ragged(choices, bounds_of(lengths)))
-        return np.minimum(np.bincount(span, found, len(starts)), 1.0)
+    def likely(self, posterior: Posterior, marginals: Array, threshold: float) -> tuple[Array, Array, Array, Array]:
+        """The starts, stops, labels and probabilities of all the spans that reach `threshold`, in order."""
+        # No span is likelier than its first token's label. A bound that is met exactly must survive rounding.
+        starts, labels = np.nonzero(marginals @ self._members.T >= threshold * (1 - 1e-9))
+        which, stops, probabilities = self._search(posterior, starts, np.zeros_like(starts), labels, threshold)
+        order = np.lexsort((labels[which], stops, starts[which]))
+        return starts[which][order], stops[order], labels[which][order], probabilities[order]
 
-    def candidates(self, marginals: Array, bounds: Array, threshold: float) -> tuple[Array, Array, Array]:
-        """All the spans that might reach `threshold`: none is likelier than any of its tokens' parts in it."""
-        threshold *= 1 - 1e-9  # a bound that is met exactly must survive rounding
-        inside = np.vstack([marginals @ self.inside.T, np.zeros(len(self.labels))])
-        inside[bounds] = 0.0
-        starts, labels = np.nonzero(marginals @ self.openers.T >= threshold)
-        found, length = [(starts[:0],) * 3], 1
-        while len(starts):
-            following = inside[starts + length, labels]
-            ends = 1 - following >= threshold - 1e-12
-            found.append((starts[ends], starts[ends] + length, labels[ends]))
-            starts, labels, length = (
-                starts[following >= threshold],
-                labels[following >= threshold],
-                length + 1,
-            )
-        starts, stops, labels = map(np.concatenate, zip(*found))
-        order = np.lexsort((labels, stops, starts))
-        return starts[order], stops[order], labels[order]
+    def _search(
+        self, posterior: Posterior, starts: Array, stops: Array, labels: Array, threshold: float
+    ) -> tuple[Array, Array, Array]:
+        members = Ragged(np.flatnonzero(self._members) % len(self._continues), bounds_of(self._members.sum(axis=1)))
+        room = len(starts) + (MAX_SPANS if threshold else 1)  # pages cost nothing until they are used
+        found, filled = np.empty((room, 3)), np.zeros(1, np.int64)
+        starts, stops, labels = np.array([starts, stops, labels], np.int64)
+        wanted = Stretches(starts, stops, labels, threshold, members, self._continues, found, filled)
+        engine.sum_product(stretch_pass, posterior._edges, posterior.forest, wanted, engine.NO_COUNTS)
+        if filled[0] == len(found):
+            raise TooLargeError(f"over {MAX_SPANS:,} spans reach a probability of {threshold:g}; raise the threshold")
+        which, stops, probabilities = found[: filled[0]].T
+        return which.astype(np.int64), stops.astype(np.int64), probabilities

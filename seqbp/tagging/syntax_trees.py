@@ -1,6 +1,6 @@
 """Inference over the nodes of an `nltk.Tree`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,11 @@ class LabelledTree:
         if not hasattr(tree, "treepositions"):
             raise SeqbpError(f"expected an nltk.Tree, not a {type(tree).__name__}")
         self.labels = tuple(labels)
-        if isinstance(labels, str) or len(set(self.labels)) != len(self.labels) or not isinstance(scores, Mapping):
+        if (
+            isinstance(labels, str | Set)
+            or len(set(self.labels)) != len(self.labels)
+            or not isinstance(scores, Mapping)
+        ):
             raise SeqbpError("labels is a list of distinct names, and scores maps tree positions to their scores")
         # Breadth first, without recursion. _children[node][i] is that child's number, or None for a leaf.
         self._nodes, self._children, parents = [tree], [], [-1]
@@ -35,7 +39,9 @@ class LabelledTree:
         table = np.zeros((len(parents), len(self.labels)))
         for position, row in scores.items():
             table[self._number(position)] += self._row(row, f"scores[{position}]")
-        self.arrays = tree_posterior(table, parents, transitions)  # the nodes in breadth-first order
+        self._nodes = [list(node) for node in self._nodes]  # the leaves as they are now
+        steps = as_scores(transitions, "transitions", axes=(self.labels, self.labels))
+        self.arrays = tree_posterior(table, parents, steps)  # the nodes in breadth-first order
 
     def _number(self, position: Position) -> int:
         """A leaf has no label of its own, so its position means the subtree above it."""
@@ -56,7 +62,7 @@ class LabelledTree:
             for label in row.keys() - set(self.labels):
                 raise unknown_name("label", label, self.labels)
             row = [row.get(label, -np.inf) for label in self.labels]
-        return as_scores(row, name, (len(self.labels),))
+        return as_scores(row, name, (len(self.labels),), (self.labels,))
 
     def marginals(self) -> Any:
         """A tree whose every label is {label: probability}."""

@@ -67,7 +67,7 @@ def hmm(
 ) -> TableTagger:
     """An HMM from probabilities: start[tag], transitions[previous][next], emissions[tag][word], end[tag].
 
-    Give dicts, in which what is left out is 0, or arrays with `tags` and `words` naming their axes.
+    Give dicts, in which what is left out is 0, labelled pandas objects, or arrays whose axes `tags` and `words` name.
     The numbers are used as they are, so rows need not sum to 1.
     """
     model = from_tables(start, transitions, emissions, end, tags, words)

@@ -102,3 +102,43 @@ def test_loopy_solves_a_large_grid():
 def test_bad_settings_are_named(options):
     with pytest.raises(SeqbpError, match=next(iter(options))):
         grid(2, WEAK).loopy(**options)
+
+
+@pytest.mark.parametrize("options", [{}, {"damping": 0.5}, {"maximise": True}])
+@pytest.mark.parametrize("leak", [0.0, 1e-60])
+def test_flooding_waits_for_entries_that_are_tiny_but_decide(options, leak):
+    graph = pairwise(9, itertools.pairwise(range(9)), np.array([[1, leak], [leak, 1]]))
+    for variable in range(9):
+        graph.add_factor([variable], [1, 1e-10] if variable < 4 else [1e-8, 1])
+    beliefs = graph.loopy(schedule="flooding", **options)
+    assert beliefs.converged
+    assert np.array([*beliefs.marginals().values()]) == approx(0.5, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_flooding_is_exact_on_trees_of_tiny_weights(seed):
+    rng, graph = np.random.default_rng(seed), pairwise(12, [], WEAK)
+    for child in range(1, 12):
+        graph.add_factor([int(rng.integers(max(child - 2, 0), child)), child], 1e-10 ** rng.integers(3, size=(2, 2)))
+    beliefs = graph.loopy(schedule="flooding")
+    assert beliefs.converged
+    for variable, marginal in graph.exact().marginals().items():
+        assert beliefs.marginal(variable) == approx(marginal, abs=1e-7)
+
+
+@pytest.mark.parametrize("table", [np.eye(2), np.eye(2) + 1e-12, 1 - np.eye(2)])
+def test_a_trapped_gibbs_walk_has_not_converged(table):
+    graph = pairwise(6, itertools.pairwise(range(6)), table)
+    graph.add_factor([0], [1, 2])
+    assert not graph.gibbs().converged
+    assert graph.gibbs({0: 1}).converged or table.all()
+
+
+@pytest.mark.parametrize("method", ["loopy", "mean_field", "gibbs"])
+def test_a_contradiction_round_a_cycle_is_found(method):
+    with pytest.raises(ImpossibleError):
+        getattr(pairwise(3, [(0, 1), (1, 2), (2, 0)], 1 - np.eye(2)), method)()
+
+
+def test_loopy_has_not_converged_where_nothing_may_be_possible():
+    assert not pairwise(36, itertools.combinations(range(36), 2), 1 - np.eye(2)).loopy().converged

@@ -125,3 +125,13 @@ def test_a_network_checks_its_rows_and_arcs():
     network.add_table("rain", ["grass"], np.full((3, 2), 0.5))
     with pytest.raises(SeqbpError, match="cycle"):
         network.to_factor_graph()
+
+
+def test_a_generator_of_factors_may_fill_the_same_table_again():
+    def factors(table):
+        for table[0] in 2.0, 3.0:
+            yield ["rain"], table
+
+    graph = weather()
+    numbers = graph.add_factors(factors(np.ones(2)))
+    assert [graph.factors[number].table[0] for number in numbers] == [2, 3]

@@ -253,3 +253,10 @@ def test_evidence_is_named_by_a_network_as_by_its_graph(tmp_path):
     write_evidence({"rain": "no"}, tmp_path / "a.evid", network)
     assert read_evidence(tmp_path / "a.evid") == {0: 1}
     assert read_evidence(tmp_path / "a.evid", network) == {"rain": "no"}
+
+
+@pytest.mark.parametrize("sizes", [[60_000_000], [600_000] * 100])
+def test_a_short_file_cannot_ask_for_millions_of_states(sizes, tmp_path):
+    (tmp_path / "wide.uai").write_text(f"MARKOV {len(sizes)} {' '.join(map(str, sizes))} 0")
+    with pytest.raises(TooLargeError, match="states are in no table"):
+        read_graph(tmp_path / "wide.uai")

@@ -34,6 +34,7 @@ class Rule(NamedTuple):
     damping: float = 0.0  # the old message's share of the new, in logs
     keep_scale: bool = False  # leave messages unnormalised, as on paper
     decide: bool = False  # each variable commits to its best state before it sends
+    depth: float = 0.0  # how far below a message's top, in nats, an entry's move still counts in full
 
 
 class Space(NamedTuple):
@@ -158,7 +159,7 @@ def _send_from_factor(
             shift = log_scale - _finite_range(messages.to_factor, slots[axis], slots[axis + 1])[0]
         else:
             shift = -_finite_range(fresh, 0, size)[0]
-        change = max(change, _replace(view(messages.to_variable, slots[axis], size), fresh, shift, rule.damping))
+        change = max(change, _replace(view(messages.to_variable, slots[axis], size), fresh, shift, rule))
     return change
 
 
@@ -208,8 +209,8 @@ def _sum_last_axis(
 
 
 @helper
-def _replace(message: Array, fresh: Array, shift: float, damping: float) -> float:
-    """Move a message towards fresh + shift. Returns a bound on their distance in probabilities."""
+def _replace(message: Array, fresh: Array, shift: float, rule: Rule) -> float:
+    """Move a message towards fresh + shift. Returns their largest distance in logs, up to 1."""
     change = 0.0
     for state in range(len(message)):
         old, new = message[state], fresh[state] + shift
@@ -217,8 +218,8 @@ def _replace(message: Array, fresh: Array, shift: float, damping: float) -> floa
         if old != new:
             distance = min(abs(new - old), 1.0)
             if distance > change:
-                change = max(change, distance * np.exp(min(max(old, new), 0.0)))
-            message[state] = new + damping * (old - new) if min(old, new) > -np.inf else new
+                change = max(change, distance * np.exp(min(max(old, new) + rule.depth, 0.0)))
+            message[state] = new + rule.damping * (old - new) if min(old, new) > -np.inf else new
     return change
 
 

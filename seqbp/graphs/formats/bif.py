@@ -12,6 +12,7 @@ from seqbp.graphs.formats.tokens import Tokens
 from seqbp.graphs.graph import FactorGraph
 from seqbp.graphs.network import BayesianNetwork
 from seqbp.graphs.tables import check_axes
+from seqbp.printing import printable
 
 ROW_TOLERANCE = 2e-3  # files round their probabilities: 0.333 0.333 0.333
 MARKS = frozenset('{}()[];|"')
@@ -116,7 +117,7 @@ class _Reader:
             table[missing] = default
         elif missing.any():
             label = [list(names)[at] for names, at in zip(states, np.unravel_index(missing.argmax(), missing.shape))]
-            raise tokens.error(f"the table of {child!r} has no row ({', '.join(label)})")
+            raise tokens.error(f"the table of {child!r} has no row ({printable(', '.join(label))})")
         return table
 
     def _row_label(self, states: list[dict[str, int]]) -> tuple[int, ...]:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from seqbp.errors import SeqbpError
+from seqbp.errors import SeqbpError, TooLargeError
 from seqbp.graphs.formats.tokens import Tokens
 from seqbp.graphs.graph import FactorGraph
 from seqbp.graphs.tables import check_axes
 from seqbp.graphs.variables import Name
 from seqbp.inference.checks import as_count
 
+MAX_BARE_STATES = 2**20
 _TOKEN = re.compile(r"#.*|^c(?!\S).*|([^\s#]+)", re.MULTILINE)  # aGrUM's comments, and the 2016 competition's
 
 
@@ -21,10 +22,13 @@ def parse(text: str, source: str) -> FactorGraph:
     tokens, graph = Tokens(text, source, _TOKEN), FactorGraph()
     if not (tokens.skip("markov") or tokens.skip("bayes")):
         raise tokens.unexpected(tokens.take("MARKOV or BAYES"), "MARKOV or BAYES")
-    sizes = []
+    sizes, room = [], MAX_BARE_STATES + len(text)  # a state that is in a table takes some of the text
     for variable in range(tokens.count("the number of variables")):
         sizes.append(tokens.count("a number of states"))
         tokens.declare(sizes[-1])
+        if (room := room - sizes[-1]) < 0:
+            cause = f"over {MAX_BARE_STATES:,} states are in no table, which is the limit; leave out unused variables"
+            raise tokens.error(cause, kind=TooLargeError)
         with tokens.located():
             graph.add_variable(variable, sizes[-1])
     scopes = [_read_scope(tokens, sizes) for _ in range(tokens.count("the number of factors"))]

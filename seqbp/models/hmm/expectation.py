@@ -7,7 +7,7 @@ import numpy as np
 from seqbp._kernels.hashing import distinct
 from seqbp._kernels.rows import Array
 from seqbp._kernels.words.learning import sum_by_target
-from seqbp.inference.posterior import Posterior
+from seqbp.inference.posterior import unchecked_posterior
 from seqbp.inference.transitions import Transitions
 from seqbp.inference.trigrams import Trigrams
 from seqbp.models.hmm.counts import last_tokens
@@ -78,7 +78,7 @@ class Text:
 def _expect(model: tuple[Array, Transitions], chunk: Chunk) -> Counts:
     (emissions, transitions), layout = model, chunk.layout
     scores = emissions.take(chunk.words, axis=0).take(chunk.which, axis=0)
-    posterior = Posterior(
+    posterior = unchecked_posterior(
         scores,
         layout.forest(),
         transitions,
@@ -87,7 +87,7 @@ def _expect(model: tuple[Array, Transitions], chunk: Chunk) -> Counts:
     )
     if chunk.labels:
         posterior = posterior.masked(chunk.labels.mask())
-    log_z, marginals, tallies = posterior.tally(layout.edge_types(), transitions.type_count)
+    log_z, marginals, tallies = posterior._tally(layout.edge_types(), transitions.type_count)
 
     tags = scores.shape[1]
     by_word, bigrams = np.zeros((len(chunk.words), tags)), np.zeros((len(tallies), tags + 1, tags + 1))

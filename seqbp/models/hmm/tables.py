@@ -1,6 +1,6 @@
 """An HMM given by its probability tables, as a textbook gives them. Nothing is smoothed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,9 +10,9 @@ import numpy as np
 from seqbp._kernels.hashing import KeyTable
 from seqbp._kernels.rows import Array
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
-from seqbp.inference.checks import as_numbers
+from seqbp.inference.checks import as_numbers, labels_of
 from seqbp.inference.forest import chain_forest
-from seqbp.inference.posterior import Posterior
+from seqbp.inference.posterior import Posterior, unchecked_posterior
 from seqbp.inference.transitions import Tables
 from seqbp.models.batch import Batch
 from seqbp.models.keys import keys_of, look_up
@@ -51,7 +51,7 @@ class TableHmm:
 
     def posterior(self, batch: Batch) -> Posterior:
         scores = self._log_emissions[self.numbers(batch)]
-        return Posterior(scores, chain_forest(batch.bounds), self.transitions, describe=batch.describe)
+        return unchecked_posterior(scores, chain_forest(batch.bounds), self.transitions, describe=batch.describe)
 
     def unknown(self, batch: Batch) -> Array:
         return np.empty(0, np.int64)
@@ -68,6 +68,8 @@ def from_tables(start: Any, transitions: Any, emissions: Any, end: Any, tags: An
         tags = list(emissions) if tags is None else tags
         if words is None and all(isinstance(row, Mapping) for row in emissions.values()):
             words = list(dict.fromkeys(word for row in emissions.values() for word in row))
+    elif len(labels := labels_of(emissions)) == 2:
+        tags, words = labels[0] if tags is None else tags, labels[1] if words is None else words
     tags, words = _names(tags, "tags"), _names(words, "words")
     steps = np.ones((len(tags) + 1, len(tags) + 1))
     steps[-1, :-1] = _table(start, "start", tags)
@@ -81,7 +83,7 @@ def from_tables(start: Any, transitions: Any, emissions: Any, end: Any, tags: An
 
 
 def _names(names: Any, what: str) -> list[str]:
-    if names is None or isinstance(names, str):
+    if names is None or isinstance(names, str | Set):  # a set has no order
         raise SeqbpError(f"give the tables as dicts by name, or name their {what} with {what}=[...]")
     listed = [str(name) for name in names]
     if not listed or len(np.unique(keys_of(listed))) < len(listed):
@@ -98,7 +100,7 @@ def _table(values: Any, name: str, *axes: Sequence[str]) -> Array:
                 raise unknown_name(f"name in {name}:", key, places)
             table[places[str(key)]] = _table(row, f"{name}[{key!r}]", *axes[1:])
         return table
-    table = as_numbers(values, name)
+    table = as_numbers(values, name, *axes)
     if table.shape != shape:
         raise SeqbpError(f"{name} must have shape {shape}, not {table.shape}")
     if not np.all((table >= 0) & (table < np.inf)):
