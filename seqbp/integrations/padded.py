@@ -19,6 +19,8 @@ class Padding:
             mask = np.ones(shape, bool)
         elif mask.shape != shape:
             raise SeqbpError(f"mask must have shape {shape}, like the emissions, not {mask.shape}")
+        elif mask.dtype != bool and np.any((mask != 0) & (mask != 1)):
+            raise SeqbpError("mask must be 1 or True at a token and 0 or False elsewhere, and it has other values")
         mask = mask.astype(bool, copy=False)
         if not batch_first:
             cells, mask = cells.T, mask.T

@@ -8,10 +8,10 @@ import numpy as np
 
 from seqbp._kernels.rows import Array
 from seqbp.corpus.spans import Scheme, read_spans
-from seqbp.errors import SeqbpError, unknown_name
+from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.inference.checks import MAX_SCORE, as_count, as_scores
 from seqbp.inference.forest import bounds_of, chain_forest
-from seqbp.inference.posterior import Posterior
+from seqbp.inference.posterior import Posterior, unchecked_posterior
 from seqbp.inference.transitions import Tables
 from seqbp.integrations.extras import needs_extra
 from seqbp.integrations.likelihood import Likelihood
@@ -39,11 +39,10 @@ class CRF(torch.nn.Module):
     def __init__(self, num_tags: int, batch_first: bool = False, *, forbidden: Iterable[Any] = ()) -> None:
         super().__init__()
         self.num_tags, self.batch_first = as_count(num_tags, "num_tags", 1), batch_first
-        self.start_transitions = torch.nn.Parameter(torch.empty(num_tags))
-        self.end_transitions = torch.nn.Parameter(torch.empty(num_tags))
-        self.transitions = torch.nn.Parameter(torch.empty(num_tags, num_tags))
+        self.start_transitions = _parameter(num_tags)
+        self.end_transitions = _parameter(num_tags)
+        self.transitions = _parameter(num_tags, num_tags)
         self.reset_parameters()
-        # Not buffers, so that the state dict is the same as pytorch-crf's.
         self._steps = _steps_without(forbidden, self.num_tags)
         self._spans: tuple[list[str], SpanEvents] | None = None
 
@@ -60,7 +59,19 @@ class CRF(torch.nn.Module):
 
     def reset_parameters(self) -> None:
         for parameter in self.parameters():
-            torch.nn.init.uniform_(parameter, -_INITIAL_RANGE, _INITIAL_RANGE)
+            _initialised(parameter)
+
+    def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
+        """The constraints go in the metadata, so that the keys are the same as pytorch-crf's."""
+        super()._save_to_state_dict(destination, prefix, keep_vars)
+        if self._steps is not None and hasattr(destination, "_metadata"):
+            destination._metadata[prefix[:-1]]["allowed_steps"] = self._steps.tolist()
+
+    def _load_from_state_dict(self, state_dict: Any, prefix: str, metadata: Any, *rest: Any, **options: Any) -> None:
+        super()._load_from_state_dict(state_dict, prefix, metadata, *rest, **options)
+        steps = np.array(metadata.get("allowed_steps", ()), bool)
+        if len(steps) == self.num_tags + 1:
+            self._steps = steps if self._steps is None else steps & self._steps
 
     def extra_repr(self) -> str:
         return f"num_tags={self.num_tags}"
@@ -81,10 +92,16 @@ class CRF(torch.nn.Module):
         """
         if reduction not in REDUCTIONS:
             raise unknown_name("reduction", reduction, REDUCTIONS)
-        padding, posterior = self._read(emissions, mask, allowed)
         inputs = emissions, self.transitions, self.start_transitions, self.end_transitions
-        with_gradient = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in inputs)
-        likelihood = Likelihood(posterior, self._labels(tags, padding), with_gradient)
+        try:
+            padding, posterior = self._read(emissions, mask, allowed)
+            with_gradient = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in inputs)
+            likelihood = Likelihood(posterior, self._labels(tags, padding), with_gradient)
+        except (_NotFiniteError, ImpossibleError) as error:
+            if not _overflowed(emissions, error):
+                raise
+            lost = sum((tensor.sum() for tensor in inputs[1:]), emissions.sum()) * torch.nan
+            return lost.expand(emissions.shape[0 if self.batch_first else 1]) if reduction == "none" else lost
         divisors = {"sum": 1, "mean": len(padding.lengths) or 1, "token_mean": len(padding.cells) or 1}
         return _LogLikelihood.apply(likelihood, padding, divisors.get(reduction), *inputs)
 
@@ -120,6 +137,8 @@ class CRF(torch.nn.Module):
         return [[LikelySpan(*span, next(probabilities)) for span in spans] for spans in found]
 
     def _read(self, emissions: Tensor, mask: Tensor | None, allowed: Tensor | None) -> tuple[Padding, Posterior]:
+        if torch.jit.is_tracing():
+            raise SeqbpError("a trace would freeze the CRF layer's answer; trace only the network that comes before it")
         padded = _array(emissions, "emissions")
         if padded.ndim != 3 or padded.dtype.kind != "f":
             raise SeqbpError(f"emissions must be floats on 3 axes, not {emissions.dtype} of shape {padded.shape}")
@@ -128,10 +147,10 @@ class CRF(torch.nn.Module):
         if not scores.max(initial=0.0) <= MAX_SCORE:
             token, tag = np.argwhere(~(scores <= MAX_SCORE))[0].tolist()
             place = [*padding.locate(token), tag]
-            raise SeqbpError(f"emissions{place} is {scores[token, tag]}; a score is a finite number or -inf")
+            raise _NotFiniteError(f"emissions{place} is {scores[token, tag]}; a score is a finite number or -inf")
         if allowed is not None:
             scores[~self._tag_mask(_array(allowed, "allowed"), "allowed", padding)] = -np.inf
-        return padding, Posterior(scores, chain_forest(bounds_of(padding.lengths)), self._tables())
+        return padding, unchecked_posterior(scores, chain_forest(bounds_of(padding.lengths)), self._tables())
 
     def _tables(self) -> Tables:
         def scores(name: str, *shape: int) -> Array:
@@ -182,9 +201,40 @@ class _LogLikelihood(torch.autograd.Function):
             raise SeqbpError("the CRF layer has no second derivative, so create_graph=True cannot pass through it")
         likelihood, padding, divisor, kinds = ctx.work
         weights = np.full(len(padding.lengths), _array(upstream, "the gradient"), np.float64) / (divisor or 1)
-        scores, *tables = likelihood.gradient(weights)
+        with np.errstate(invalid="ignore", over="ignore"):  # a scaled loss may overflow, and its step is then skipped
+            scores, *tables = likelihood.gradient(weights)
         gradients = [padding.unpack(scores), *tables]
         return None, None, None, *(torch.from_numpy(array).to(*kind) for array, kind in zip(gradients, kinds))
+
+
+class _NotFiniteError(SeqbpError):
+    """An emission is NaN or +inf."""
+
+
+def _overflowed(emissions: Tensor, error: SeqbpError) -> bool:
+    """Whether to answer with NaN, as PyTorch's losses do, so that a `GradScaler` skips the step."""
+    if isinstance(error, ImpossibleError):
+        return emissions.dtype is torch.float16 and bool(emissions.isneginf().any())
+    return emissions.dtype is torch.float16 or emissions.grad_fn is not None
+
+
+class _Unset(torch.nn.Parameter):
+    """A parameter on the meta device. Loaders make a missing one with `empty_like`, and initialise only their own."""
+
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = torch.nn.Parameter.__torch_function__(function, types, args, kwargs or {})
+        return _initialised(result) if function is torch.empty_like else result
+
+
+def _parameter(*shape: int) -> torch.nn.Parameter:
+    values = torch.empty(shape)
+    return (_Unset if values.is_meta else torch.nn.Parameter)(values)
+
+
+def _initialised(tensor: Tensor) -> Tensor:
+    tensor.detach().uniform_(-_INITIAL_RANGE, _INITIAL_RANGE)  # Hugging Face switches `torch.nn.init` off in loading
+    return tensor
 
 
 def _array(tensor: Tensor, name: str) -> Array:

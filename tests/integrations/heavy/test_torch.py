@@ -194,3 +194,58 @@ def test_bad_input_is_refused(call, cause):
 def test_tags_that_break_a_constraint_name_their_sequence(last):
     with pytest.raises(ImpossibleError, match="tags of sequence 1"):
         CRF(TAGS, True, forbidden=[(1, 2)])(torch.zeros(2, 3, TAGS), torch.tensor([[0, 0, 0], [1, 2, last]]))
+
+
+def test_from_pretrained_initialises_a_new_layer_and_keeps_a_saved_one(tmp_path):
+    import transformers
+
+    class Tagger(transformers.BertPreTrainedModel):
+        def __init__(self, config):
+            super().__init__(config)
+            self.bert, self.crf = transformers.BertModel(config), CRF(40, forbidden=[(0, 1)])
+            self.post_init()
+
+    config = transformers.BertConfig(vocab_size=9, hidden_size=4, num_hidden_layers=1, num_attention_heads=1)
+    transformers.BertModel(config).save_pretrained(tmp_path / "encoder")
+    fresh = Tagger.from_pretrained(tmp_path / "encoder")
+    for parameter in fresh.crf.parameters():
+        assert parameter.abs().max() <= 0.1 and parameter.std() > 0.03 and parameter.requires_grad
+    randomised(fresh.crf, torch.float32)
+    fresh.save_pretrained(tmp_path / "tuned")
+    assert_close(Tagger.from_pretrained(tmp_path / "tuned").crf.state_dict(), fresh.crf.state_dict())
+
+
+def test_a_layer_from_the_meta_device():
+    with torch.device("meta"):
+        emptied, assigned = CRF(40), CRF(40)
+    assert 0.03 < emptied.to_empty(device="cpu").transitions.std() < 0.1
+    assigned.load_state_dict(weights := randomised(CRF(40)).state_dict(), assign=True)
+    assert_close(assigned.transitions.data, weights["transitions"])
+
+
+@pytest.mark.parametrize(("weight", "dtype"), [(6e4, torch.half), (-6e4, torch.half), (6e4, torch.float)])
+@pytest.mark.parametrize("reduction", ["mean", "none"])
+def test_a_grad_scaler_skips_an_overflow(weight, dtype, reduction):
+    layer, gain, scaler = CRF(TAGS), torch.nn.Parameter(torch.tensor(weight)), torch.amp.GradScaler("cpu")
+    optimiser, before = torch.optim.SGD([gain, *layer.parameters()], 1.0), layer.transitions.detach().clone()
+    loss = -layer(((ZEROS + 2).half() * gain.half()).to(dtype), PATH, reduction=reduction)
+    assert loss.shape == ((2,) if reduction == "none" else ())
+    scaler.scale(loss.sum()).backward()
+    scaler.step(optimiser)
+    scaler.update()
+    assert gain.item() == weight and torch.equal(layer.transitions, before) and scaler.get_scale() == 2**15
+
+
+def test_a_trace_and_an_additive_mask_are_refused():
+    with pytest.raises(SeqbpError, match="trace would freeze"):
+        torch.jit.trace(CRF(TAGS), (ZEROS, PATH))
+    with pytest.raises(SeqbpError, match="mask must be 1"):
+        CRF(TAGS).decode(ZEROS, torch.ones(3, 2).tril().log())
+
+
+def test_a_checkpoint_keeps_the_constraints(tmp_path):
+    saved, loaded = (torch.nn.Sequential(CRF(TAGS, forbidden=steps)) for steps in ([(0, 1), (None, 2)], []))
+    torch.save(saved.state_dict(), tmp_path / "crf.pt")
+    loaded.load_state_dict(torch.load(tmp_path / "crf.pt"))
+    assert_close(loaded[0].marginals(ZEROS), saved[0].marginals(ZEROS))
+    assert not loaded[0].marginals(ZEROS)[0, :, 2].any()
