@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ def baum_welch(
 
     base        an HMM to continue from: a trained one, whose counts stay as a prior, or one from tables
     dictionary  {word: its possible tags}; alone, it also gives the tag set of a new order-1 HMM
-    states      alone, the number of nameless tags of a new order-1 HMM
+    states      alone, the number of nameless tags of a new order-1 HMM, the best of several random starts
     weight      what a raw token counts for beside a tagged one. The default is tiny: the text settles
                 the tags of its frequent new words and leaves the rest alone, as plain EM often does harm
     """
@@ -58,7 +59,7 @@ def baum_welch(
         raise SeqbpError(f"Baum-Welch continues from an HMM, and {base!r} is not one")
     trained = isinstance(model, Hmm) and bool(model.bigrams.any())
     count = (ROUNDS_FROM_TAGGER if trained else ROUNDS_FROM_SCRATCH) if iterations is None else iterations
-    rounds = track(range(as_count(count, "iterations", 1)), "Baum-Welch", progress, "iteration")
+    rounds = partial(track, range(as_count(count, "iterations", 1)), "Baum-Welch", progress, "iteration")
 
     layout = model.structure.layout(batch)
     layout.forest(batch.describe_token)  # refuses cycles
@@ -70,14 +71,17 @@ def baum_welch(
         if weight is not None:
             raise SeqbpError("an HMM from tables has no prior for a weight to be measured against")
         result, history = em.reestimate_tables(
-            model, Text(layout, model.numbers(batch), labels, filled, workers, steps), rounds
+            model, Text(layout, model.numbers(batch), labels, filled, workers, steps), rounds()
         )
     else:
         model, numbers = em.with_words(model, batch.words)
         text = Text(layout, numbers, labels, filled, workers, steps)
         default = em.cautious_weight(model, text) if trained else 1.0
         weight = as_fraction(default if weight is None else weight, "weight")
-        result, history = em.reestimate(model, text, rounds, weight, None if states is None else rng)
+        if states is None:
+            result, history = em.reestimate(model, text, rounds(), weight)
+        else:
+            result, history = em.best_of_starts(model, text, rounds, weight, rng)
     return replace(start, model=result, _about=start.about | {"objective": history})
 
 

@@ -12,6 +12,7 @@ from seqbp.inference.checks import as_count
 from seqbp.inference.trigrams import Trigrams
 from seqbp.models.crf.contributions import contributions
 from seqbp.models.crf.model import Crf
+from seqbp.printing import printable
 from seqbp.tagging.batch_posterior import BatchPosterior
 from seqbp.tagging.factor_graph import transition_terms
 
@@ -40,7 +41,7 @@ class Explanation:
         shown, rest = list(self.reasons[:_SHOWN]), self.reasons[_SHOWN:]
         shown += [Reason(f"{len(rest)} weaker reasons", sum(reason.weight for reason in rest))] * bool(rest)
         title = f"{self.word!r}: {self.tag} over {self.rival} by {self.log_odds:.2f} nats"
-        return "\n".join([title, *(f"{weight:+7.2f}  {name}" for name, weight in shown)])
+        return "\n".join(map(printable, [title, *(f"{weight:+7.2f}  {name}" for name, weight in shown)]))
 
 
 def explain(one: BatchPosterior, position: int, tag: str | None, rival: str | None) -> Explanation:

@@ -9,6 +9,7 @@ from seqbp._kernels.rows import Array
 from seqbp.errors import unknown_name
 from seqbp.inference.checks import as_count
 from seqbp.inference.posterior import Posterior
+from seqbp.printing import printable
 from seqbp.tagging.batch_posterior import BatchPosterior
 from seqbp.tagging.heat_map import heat_map
 from seqbp.tagging.spans import LikelySpan
@@ -74,9 +75,9 @@ class TagPosterior:
         return float(events.probabilities(self._one.arrays, *span)[0])
 
     def __repr__(self) -> str:
-        width = max(map(len, self.words), default=0)
-        rows = zip(self.words, map(format_tags, self.likely_tags()))
-        return "\n".join(f"{word:{width}}  {tags}" for word, tags in rows) or "<TagPosterior of no words>"
+        words = list(map(printable, self.words))
+        width, rows = max(map(len, words), default=0), zip(words, map(format_tags, self.likely_tags()))
+        return "\n".join(f"{word:{width}}  {printable(tags)}" for word, tags in rows) or "<TagPosterior of no words>"
 
     def _repr_html_(self) -> str:
         return heat_map(self.words, self.tags, self.marginals())

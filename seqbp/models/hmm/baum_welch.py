@@ -9,7 +9,7 @@ HMM keeps what it has already counted, guesses included, as a Dirichlet prior:
 Neither objective can fall.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -24,6 +24,8 @@ from seqbp.models.lexicon import Lexicon, number_words
 RAW_SHARE = 1e-5  # what all the raw text counts for by default, beside all the tagged text
 FIRMNESS = 12.0  # how much more a new word's guess counts against its raw occurrences than against tagged ones
 RARE_FIRMNESS = 2500.0  # more again for a rare one, which would only have its own context confirmed
+FEWEST_STARTS, MOST_STARTS = 4, 32
+_STARTS_BUDGET = 2**21  # tokens times states, summed over the starts
 _NEGLIGIBLE = 1e-3  # a soft count below this share of the word's smoothed count for that tag is not kept
 
 
@@ -58,10 +60,27 @@ def cautious_weight(hmm: Hmm, text: Text) -> float:
     return min(1.0, RAW_SHARE * float(hmm.guesser.lexicon.counts.sum()) / text.tokens) or 1.0
 
 
-def reestimate(
-    hmm: Hmm, text: Text, rounds: Iterable[int], weight: float, noise: np.random.Generator | None = None
+def best_of_starts(
+    hmm: Hmm, text: Text, rounds: Callable[[], Iterable[int]], weight: float, noise: np.random.Generator
 ) -> tuple[Hmm, list[float]]:
-    """`noise` starts from random emissions, to tell apart states that nothing else does."""
+    """EM finds a local maximum, so states that nothing tells apart get several random starts.
+
+    In every other start the states tend to last, because EM seldom gets from states that alternate to those.
+    """
+    starts = np.clip(_STARTS_BUDGET // (text.tokens * len(hmm.tags)), FEWEST_STARTS, MOST_STARTS)
+    runs = (reestimate(hmm, text, rounds(), weight, noise, lasting=start % 2 == 1) for start in range(starts))
+    return max(runs, key=lambda run: run[1][-1])
+
+
+def reestimate(
+    hmm: Hmm,
+    text: Text,
+    rounds: Iterable[int],
+    weight: float,
+    noise: np.random.Generator | None = None,
+    lasting: bool = False,
+) -> tuple[Hmm, list[float]]:
+    """`noise` starts from random emissions, and `lasting` from states that stay nine times in ten."""
     observed, observed_bigrams = hmm.smoothed_emissions(), counts.smooth_bigrams(hmm.bigrams)
     # A word that only this text has is weighted as the text is, or its guess would swell the open classes.
     is_new = hmm.guesser.lexicon.totals() == 0
@@ -72,7 +91,9 @@ def reestimate(
     prior, prior_bigrams = observed.copy(), observed_bigrams + hmm.soft.bigrams
     prior.ravel()[hmm.soft.cells] += hmm.soft.emissions
     emissions = prior * noise.uniform(0.5, 1.5, prior.shape) if noise else prior
-    bigrams, history = prior_bigrams, []
+    bigrams, history = prior_bigrams.copy(), []
+    if lasting:
+        bigrams[0, :-1, :-1] += np.diag(9 * bigrams[0, :-1].sum(axis=1))
     for _ in rounds:
         log_emissions, log_bigrams = (
             np.log(emissions / emissions.sum(axis=0)),
