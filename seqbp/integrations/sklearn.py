@@ -1,9 +1,11 @@
 """A scikit-learn estimator that takes sklearn-crfsuite's inputs."""
 
+import math
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -31,7 +33,8 @@ class UnfittedError(SeqbpError, NotFittedError):
 class CRF(BaseEstimator):
     """A chain CRF. X is a list of sentences, each a list of tokens, each a dict of features or a list of names.
 
-    y has a list of labels for each sentence. A label is a string, a frozenset of candidates, or None.
+    y has a list of labels for each sentence. A label is a string, a frozenset of candidates, or unknown:
+    None, "" or NaN.
     `epochs` and `spans` are as in `seqbp.train`. After `fit` there are `classes_` and `tagger_`.
     """
 
@@ -83,8 +86,8 @@ class CRF(BaseEstimator):
 
     def predict_marginals(self, X: Any) -> Array:
         """For each sentence, a list with {label: probability} for each token."""
-        tables = self._fitted().marginals_sents(_sentences(X))
-        return _one_per_sentence([dict(zip(self.classes_, row)) for row in table.tolist()] for table in tables)
+        tables, tags = self._fitted().marginals_sents(_sentences(X)), self.tagger_.tags
+        return _one_per_sentence([dict(zip(tags, row)) for row in table.tolist()] for table in tables)
 
     def predict_single(self, xseq: Any) -> list[str]:
         return self.predict([xseq])[0]
@@ -119,7 +122,14 @@ def _labelled(X: Any, y: Any) -> Corpus:
     for index, (sentence, tags) in enumerate(zip(sentences, labels)):
         if len(sentence) != len(tags):
             raise SeqbpError(f"X[{index}] has {len(sentence)} tokens, but y[{index}] has {len(tags)} labels")
-    return Corpus(replace(sentence, tags=tags) for sentence, tags in zip(sentences, labels))
+    return Corpus(replace(sentence, tags=list(map(_label, tags))) for sentence, tags in zip(sentences, labels))
+
+
+def _label(label: Any) -> Any:
+    """None for every way that a table says "missing". pandas' NA is known by name, as pandas is optional."""
+    if isinstance(label, str):
+        return label if label.strip() else None
+    return None if type(label).__name__ == "NAType" or (isinstance(label, Real) and math.isnan(label)) else label
 
 
 def _lists(sentences: Any, name: str, contents: str) -> list[list[Any]]:

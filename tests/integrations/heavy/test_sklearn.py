@@ -94,6 +94,23 @@ def test_lists_of_names_mean_what_dicts_do():
     assert first == second
 
 
+@pytest.mark.parametrize("missing", ["", " ", np.nan, np.float32("nan"), type("NAType", (), {})()])
+def test_an_empty_label_is_unknown(missing):
+    X = [[{"w": "a"}, {"w": "b"}, {"w": "c"}]] * 5
+    crf = CRF().fit(X, [["A", "B", missing]] * 5)
+    assert crf.tagger_ == CRF().fit(X, [["A", "B", None]] * 5).tagger_
+    assert crf.score(X, [["A", missing, missing]] * 5) == 1
+
+
+def test_changing_classes_does_not_change_the_model():
+    X, y = inputs(entity_corpus())
+    crf = CRF().fit(X, y)
+    before = crf.predict_marginals(X).tolist()
+    crf.classes_.remove("O")
+    crf.classes_.reverse()
+    assert crf.predict_marginals(X).tolist() == before
+
+
 def test_a_dev_set_calibrates(fitted, seen, unseen):
     assert clone(fitted).fit(*seen, *unseen).tagger_.model.temperature not in (1.0, fitted.tagger_.model.temperature)
 
