@@ -1,4 +1,4 @@
-"""Tag sets that mark spans: BIO, IOB1, BIOES and BILOU.
+"""Tag sets that mark spans.
 
 A span tag is a letter and an optional label: `B-PER`, `B_PER` or a bare `B`. Any other tag, `O`
 included, is outside every span. The schemes agree on how tags are read, which is conlleval's way,
@@ -18,11 +18,26 @@ from seqbp.errors import SeqbpError, unknown_name
 
 OUTSIDE = "O"
 
-_SPAN_TAG = re.compile(r"([BIESLU])(?:[-_](.+))?")
-# The letter that each scheme gives to the only, first, inner and last token of a span. IOB1 writes
-# a B only where two spans of one label touch. When the data fits several, the earliest is chosen.
-_LETTERS = {"bio": "BBII", "iob1": "IIII", "bioes": "SBIE", "bilou": "UBIL"}
-_ALIASES = {"iob2": "bio", "iobes": "bioes", "biluo": "bilou"}
+# The letter that each scheme gives to the only, first, inner and last token of a span. Where two spans of one label
+# touch, IOB1 writes a B and IOE1 an E. When the data fits several schemes, the earliest is chosen.
+_LETTERS = {
+    "bio": "BBII", "iob1": "IIII", "ioe2": "EIIE", "ioe1": "IIII",
+    "bioes": "SBIE", "bilou": "UBIL", "bmes": "SBME", "bmeow": "WBME", "io": "IIII",
+}  # fmt: skip
+SCHEMES = tuple(_LETTERS)
+_ALIASES = {"iob2": "bio", "iobes": "bioes", "bies": "bioes", "biluo": "bilou", "bmewo": "bmeow"}
+# The schemes that a name also stands for: the same one in other letters.
+_KIN = dict.fromkeys(SCHEMES[4:8], SCHEMES[4:8]) | {"ioe": ("ioe2", "ioe1"), "io": ("iob1",), "auto": SCHEMES[:-1]}
+# Where the letter stands, and its case. Model files name these. Those before format 3 know no M or W.
+NOTATIONS = {
+    "B-X": re.compile(r"(?P<letter>[BIMELSUW])(?:[-_](?P<label>.+))?"),
+    "b-X": re.compile(r"(?P<letter>[bimelsuw])(?:[-_](?P<label>.+))?"),
+    "X-B": re.compile(r"(?P<label>.+)[-_](?P<letter>[BIMELSUW])"),
+    "X-b": re.compile(r"(?P<label>.+)[-_](?P<letter>[bimelsuw])"),
+    "B-X without M": re.compile(r"(?P<letter>[BIELSU])(?:[-_](?P<label>.+))?"),
+}
+_UNMARKED = re.compile(r"(?![Oo]$)(?P<letter>)(?P<label>.+)")
+_FEW, _FEW_SHARE = 3, 0.01  # so many span tags, and this share of them, may be slips
 
 _Tag = TypeVar("_Tag", bound=Label)
 # A tag between the one before it and the one after it.
@@ -39,7 +54,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Scheme:
-    """One way of writing spans as tags: "bio", "iob1", "bioes" or "bilou".
+    """One way of writing spans as tags: a name in `SCHEMES`, and one in `NOTATIONS`. The tags of "io" have no letter.
 
     Exactly the tokens `start..stop-1` form a span when the tag at `start` `opens` one, each later
     tag `continues` it, and the tag at `stop` does not. In those two predicates and in `allows`, None
@@ -47,42 +62,63 @@ class Scheme:
     """
 
     name: str
+    notation: str = "B-X"
 
     def __post_init__(self) -> None:
         if self.name not in _LETTERS:
             raise unknown_name("span scheme", self.name, _LETTERS)
+        if self.notation not in NOTATIONS:
+            raise unknown_name("span notation", self.notation, NOTATIONS)
 
     @staticmethod
-    def label_of(tag: Label) -> str | None:
+    def for_tags(tags: Iterable[Label], name: str = "bio") -> "Scheme":
+        """The scheme in the notation that reads the most of these tags, labelled ones first."""
+        tagset = {tag for label in set(tags) for tag in candidates(label)}
+
+        def fit(scheme: Scheme) -> tuple[int, int]:
+            labels = list(map(scheme.label_of, tagset))
+            return sum(map(bool, labels)), labels.count("")
+
+        return max((Scheme(name, notation) for notation in NOTATIONS), key=fit)
+
+    def label_of(self, tag: Label) -> str | None:
         """The label of the span that a tag lies in, or None outside."""
-        return _parse(tag)[1]
+        return _parse(self.name, self.notation, tag)[1]
 
-    @staticmethod
-    def continues(previous: Label, tag: Label) -> bool:
+    def continues(self, previous: Label, tag: Label) -> bool:
         """Whether both tags lie in the same span."""
-        (before, label_before), (letter, label) = _parse(previous), _parse(tag)
-        return before in "BI" and letter in "IEL" and label == label_before
+        before, label_before = _parse(self.name, self.notation, previous)
+        letter, label = _parse(self.name, self.notation, tag)
+        return before in "BIM" and letter in "IMEL" and label == label_before
 
-    @staticmethod
-    def opens(previous: Label, tag: Label) -> bool:
+    def opens(self, previous: Label, tag: Label) -> bool:
         """Whether a span starts at `tag`."""
-        return Scheme.label_of(tag) is not None and not Scheme.continues(previous, tag)
+        return self.label_of(tag) is not None and not self.continues(previous, tag)
 
     def allows(self, previous: str | None, following: str | None) -> bool:
         """Whether the two tags can be neighbours. A sequence is well-formed when all neighbours can."""
         previous, following = previous or OUTSIDE, following or OUTSIDE
         rewritten = (
-            _rewrite(self.name, None, previous, following),
-            _rewrite(self.name, previous, following, None),
+            _rewrite(self.name, self.notation, None, previous, following),
+            _rewrite(self.name, self.notation, previous, following, None),
         )
         return rewritten == (previous, following)
+
+    def read(self, tags: Sequence[Label]) -> list[Span]:
+        """The spans that conlleval reads, well-formed or not. Unknown tags are outside."""
+        spans: list[Span] = []
+        for position, (previous, tag, _) in enumerate(_windows(tags)):
+            if (label := self.label_of(tag)) is not None:
+                start = spans.pop().start if self.continues(previous, tag) else position
+                spans.append(Span(start, position + 1, label))
+        return spans
 
     def repair(self, tags: Sequence[_Tag]) -> tuple[Sequence[_Tag], int]:
         """A well-formed sequence with the same spans, and the number of tags that had to change.
 
         Missing tags and sets of candidates are kept, and give their neighbours the benefit of the doubt.
         """
-        repaired = [_rewrite(self.name, *window) for window in _windows(tags)]
+        repaired = [_rewrite(self.name, self.notation, *window) for window in _windows(tags)]
         count = sum(new != old for new, old in zip(repaired, tags))
         return cast(list[_Tag], repaired) if count else tags, count
 
@@ -96,60 +132,104 @@ class Scheme:
         return needed - tags
 
     def _shortest_sequence_with(self, tag: str) -> Sequence[str]:
-        inside = "I" + tag[1:]
+        inside = self._with_letter(tag, "I")
         for tags in ([tag], [tag, inside], [inside, tag], [inside, tag, inside]):
             repaired, _ = self.repair(tags)
             if tag in repaired:
                 return repaired
         raise SeqbpError(f"the tag {tag!r} cannot occur in the span scheme {self.name!r}")
 
+    def _with_letter(self, tag: str, letter: str) -> str:
+        if self.name == "io" or not (match := NOTATIONS[self.notation].fullmatch(tag)):
+            return tag
+        start, stop = match.span("letter")
+        return tag[:start] + (letter.lower() if match["letter"].islower() else letter) + tag[stop:]
 
-def read_spans(tags: Sequence[Label]) -> list[Span]:
-    """The spans that conlleval reads, in any scheme, well-formed or not. Unknown tags are outside."""
-    spans: list[Span] = []
-    for position, (previous, tag, _) in enumerate(_windows(tags)):
-        if Scheme.continues(previous, tag):
-            spans[-1] = spans[-1]._replace(stop=position + 1)
-        elif (label := Scheme.label_of(tag)) is not None:
-            spans.append(Span(position, position + 1, label))
-    return spans
+
+def read_spans(tags: Sequence[Label], scheme: str = "bio") -> list[Span]:
+    """The (start, stop, label) of the spans that conlleval reads, well-formed or not. Unknown tags are outside.
+
+    All the schemes with letters are read alike. With `scheme="io"`, each run of one tag other than `O` is a span.
+    """
+    return Scheme.for_tags(_checked(tags), scheme).read(tags)
+
+
+def reader_for(tags: Iterable[Label]) -> Scheme:
+    """A scheme that reads the spans of a tag set: "io" if its letters are too few to be more than chance."""
+    tagset = {tag for label in tags for tag in candidates(label)} - {OUTSIDE, "o"}
+    scheme = Scheme.for_tags(tagset)
+    parsed = [_parse(scheme.name, scheme.notation, tag) for tag in tagset]
+    # Bare letters may be initials of labels, unless one of them begins a span or is inside one.
+    takes_bare = ("B", "") in parsed or ("I", "") in parsed
+    labels = [label for _, label in parsed if label or (label == "" and takes_bare)]
+    return scheme if len(labels) > len(set(labels)) or 2 * len(labels) >= len(tagset) else Scheme("io")
 
 
 def find_scheme(tag_sequences: Iterable[Sequence[Label]], override: str = "auto") -> Scheme | None:
     """The scheme that needs the fewest repairs, or None if the tags do not mark spans.
 
-    `override` is "auto", "none" or a scheme's name. "bioes" and "bilou" are one scheme in two
-    alphabets, so either name gives the alphabet that the data uses.
+    `override` is "auto", "none" or a scheme's name. Schemes that differ only in their letters, such as
+    "bioes" and "bmes", or "iob1" and "io", are one: any of their names gives the one that the data uses.
     """
     choice = _ALIASES.get(str(override).lower(), str(override).lower())
     if choice == "none":
         return None
-    if choice != "auto" and choice not in _LETTERS:
+    if choice not in _KIN and choice not in _LETTERS:
         raise unknown_name("span scheme", override, ["auto", "none", *_LETTERS])
     tag_sequences = list(tag_sequences)
     labels = set(chain.from_iterable(map(_checked, tag_sequences)))
-    if choice == "auto" and all(Scheme.label_of(tag) is None for label in labels for tag in candidates(label)):
-        return None
+    reader = reader_for(labels)
+    if reader.name == "io":
+        if choice in ("io", "iob1") and not labels.isdisjoint([OUTSIDE, "o"]):
+            return reader
+        if choice == "auto":
+            return None
+        raise SeqbpError(
+            f"the tags ({', '.join(sorted(tag for tag in labels if isinstance(tag, str))[:4])}, ...) do not fit the "
+            f"span scheme {choice!r}; leave spans out, or name 'io' if each run of one tag is a span and O is outside"
+        )
     windows = _count_windows(tag_sequences)
-    if choice == "auto" and not _marks_spans(windows):
-        return None
-    rivals = {"auto": list(_LETTERS), "bioes": ["bioes", "bilou"], "bilou": ["bilou", "bioes"]}
-    return Scheme(min(rivals.get(choice, [choice]), key=lambda name: _count_repairs(name, windows)))
+    rivals = [Scheme(name, reader.notation) for name in _KIN.get(choice, [choice])]
+    best = min(rivals, key=lambda scheme: (_count_repairs(scheme, windows), scheme.name != choice))
+    return best if choice != "auto" or _marks_spans(best, windows) else None
 
 
-def _marks_spans(windows: Counter[_Window]) -> bool:
-    """Whether span tags are in the majority. `O` does not vote: parts of speech use it too."""
+def repair_corpus(
+    scheme: Scheme, sequences: Sequence[Sequence[Label]], known: Iterable[str] = ()
+) -> tuple[list[Sequence[Label]], int]:
+    """The sequences made well-formed, and how many tags changed. Refuses a scheme that was misjudged:
+
+    one that changes more than a few tags, or needs a tag that neither the corpus has nor is `known`.
+    """
+    mended = [scheme.repair(sequence) for sequence in sequences]
+    repaired, count = [tags for tags, _ in mended], sum(count for _, count in mended)
+    before, after = Counter(chain.from_iterable(sequences)), set(chain.from_iterable(repaired))
+    had, has = ({tag for label in labels for tag in candidates(label)}.union(known) for labels in (before, after))
+    marked = sum(times for tag, times in before.items() if scheme.label_of(tag) is not None)
+    if count > _FEW + _FEW_SHARE * marked or (count and not known and _suits_another(scheme, sequences)):
+        raise SeqbpError(f"the tags do not fit the span scheme {scheme.name!r}, which would change {count:,} of them")
+    if lacking := (has | scheme.complete(has)) - had:
+        raise SeqbpError(f"the span scheme {scheme.name!r} needs the tag {min(lacking)!r}, which the corpus lacks")
+    return repaired, count
+
+
+def _suits_another(scheme: Scheme, sequences: Sequence[Sequence[Label]]) -> bool:
+    windows = _count_windows(sequences)
+    return not all(_count_repairs(Scheme(name, scheme.notation), windows) for name in _KIN["auto"])
+
+
+def _marks_spans(scheme: Scheme, windows: Counter[_Window]) -> bool:
+    """Whether span tags are in the majority, and mostly in order. `O` does not vote: parts of speech use it too."""
     tags: Counter[Label] = Counter()
     for (_, tag, _), count in windows.items():
         tags[tag] += count
-    typed = sum(count for tag, count in tags.items() if Scheme.label_of(tag))
-    bare = sum(count for tag, count in tags.items() if Scheme.label_of(tag) == "")
-    foreign = tags.total() - typed - bare - tags[OUTSIDE]
-    if typed > foreign + bare:
-        return True
-    # Bare letters may be parts of speech, so they must be nearly alone, and mostly in a valid order.
-    nearly_alone = len(tags) > 1 and ("B" in tags or "I" in tags) and bare > 20 * foreign
-    return nearly_alone and bare > 2 * min(_count_repairs(name, windows) for name in _LETTERS)
+    typed = sum(count for tag, count in tags.items() if scheme.label_of(tag))
+    bare = sum(count for tag, count in tags.items() if scheme.label_of(tag) == "")
+    foreign = tags.total() - typed - bare - tags[OUTSIDE] - tags["o"]
+    # Bare letters and the rarer notations may be parts of speech, so they must be nearly alone.
+    is_usual = scheme.notation == "B-X" and typed > foreign + bare
+    nearly_alone = len(tags) > 1 and typed + bare > 20 * foreign
+    return (is_usual or nearly_alone) and typed + bare >= 3 * _count_repairs(scheme, windows)
 
 
 def _count_windows(tag_sequences: Iterable[Sequence[Label]]) -> Counter[_Window]:
@@ -161,8 +241,8 @@ def _count_windows(tag_sequences: Iterable[Sequence[Label]]) -> Counter[_Window]
     return windows
 
 
-def _count_repairs(name: str, windows: Counter[_Window]) -> int:
-    return sum(count for window, count in windows.items() if _rewrite(name, *window) != window[1])
+def _count_repairs(scheme: Scheme, windows: Counter[_Window]) -> int:
+    return sum(count for each, count in windows.items() if _rewrite(scheme.name, scheme.notation, *each) != each[1])
 
 
 def _windows(tags: Sequence[Label]) -> Iterator[_Window]:
@@ -178,30 +258,25 @@ def _checked(tags: Sequence[Label]) -> Sequence[Label]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _rewrite(name: str, previous: Label, tag: Label, following: Label) -> Label:
+def _rewrite(name: str, notation: str, previous: Label, tag: Label, following: Label) -> Label:
     """`tag` with the letter that the scheme gives to its place in its span."""
-    label = Scheme.label_of(tag)
-    if not isinstance(tag, str) or label is None:
+    scheme = Scheme(name, notation)
+    if not isinstance(tag, str) or (label := scheme.label_of(tag)) is None:
         return tag
-    before, after = _candidates(previous, tag), _candidates(following, tag)
-    is_first = not any(Scheme.continues(other, tag) for other in before)
-    is_last = not any(Scheme.continues(tag, other) for other in after)
-    if name == "iob1" and is_first and label in map(Scheme.label_of, before):
-        return "B" + tag[1:]
+    # A missing neighbour is taken to join the tag's span if the tag lets it.
+    before, after = (candidates(each or scheme._with_letter(tag, "I")) for each in (previous, following))
+    is_first = not any(scheme.continues(other, tag) for other in before)
+    is_last = not any(scheme.continues(tag, other) for other in after)
+    if name == "iob1" and is_first and label in map(scheme.label_of, before):
+        return scheme._with_letter(tag, "B")
+    if name == "ioe1" and is_last and label in map(scheme.label_of, after):
+        return scheme._with_letter(tag, "E")
     only, first, inner, last = list(_LETTERS[name])
-    letter = (only if is_last else first) if is_first else (last if is_last else inner)
-    return letter + tag[1:]
+    return scheme._with_letter(tag, (only if is_last else first) if is_first else (last if is_last else inner))
 
 
-def _candidates(neighbour: Label, tag: str) -> Iterable[str]:
-    """What a neighbour may be. A missing one is taken to join `tag`'s span if `tag` lets it."""
-    if neighbour is None:
-        return ["I" + tag[1:]]
-    return [neighbour] if isinstance(neighbour, str) else neighbour
-
-
-@lru_cache(maxsize=1 << 12)
-def _parse(tag: Label) -> tuple[str, str | None]:
-    """A tag's letter and label: ("O", None) for anything that is not a span tag."""
-    match = _SPAN_TAG.fullmatch(tag) if isinstance(tag, str) else None
-    return (match[1], match[2] or "") if match else (OUTSIDE, None)
+@lru_cache(maxsize=1 << 14)
+def _parse(name: str, notation: str, tag: Label) -> tuple[str, str | None]:
+    """A tag's letter, as a capital, and its label: ("O", None) for anything that is not a span tag."""
+    match = (_UNMARKED if name == "io" else NOTATIONS[notation]).fullmatch(tag) if isinstance(tag, str) else None
+    return (match["letter"].upper() or "I", match["label"] or "") if match else (OUTSIDE, None)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqbp._kernels.rows import Array
-from seqbp.corpus.spans import OUTSIDE, Span, read_spans
+from seqbp.corpus.spans import OUTSIDE, Span, reader_for
 
 
 class Spans(NamedTuple):
@@ -26,9 +26,10 @@ def match_spans(gold: Array, predicted: Array, tags: Sequence[str], bounds: Arra
     """`gold` and `predicted` hold a number in `tags` for each token. The tokens `left_out` are in no span."""
     # All the sentences are read as one sequence, with an outside tag before each.
     names, starts = np.array([*tags, OUTSIDE], object), bounds + np.arange(len(bounds))
+    scheme = reader_for(tags)
 
     def read(numbers: Array) -> set[Span]:
-        return set(read_spans(names[np.insert(np.where(left_out, len(tags), numbers), bounds, len(tags))].tolist()))
+        return set(scheme.read(names[np.insert(np.where(left_out, len(tags), numbers), bounds, len(tags))].tolist()))
 
     def located(spans: set[Span]) -> Spans:
         return Spans(np.searchsorted(starts, [span.start for span in spans]) - 1, [span.label for span in spans])

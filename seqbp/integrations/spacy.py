@@ -25,6 +25,7 @@ with needs_extra("spacy"):
 
 if TYPE_CHECKING:
     from seqbp._kernels.rows import Array
+    from seqbp.corpus.spans import Scheme
     from seqbp.tagging.tagger import Tagger
 
 ATTRIBUTES = ("auto", "pos", "tag", "ents")
@@ -109,8 +110,8 @@ class Component:
         posterior = self.tagger.posterior_sents(words)
         paths, tables = iter(posterior.best()), iter(posterior.marginals() if self.marginals else ())
         for doc, sentences in zip(docs, by_doc):
-            if attribute == "ents":
-                _add_entities(doc, zip(sentences, paths))
+            if attribute == "ents" and (scheme := self.tagger.model.scheme):
+                _add_entities(doc, zip(sentences, paths), scheme)
             else:
                 _set_tags(doc, zip(sentences, paths), attribute)
             if self.marginals:
@@ -149,14 +150,12 @@ def _set_tags(doc: Doc, tagged: Iterable[tuple[list[Token], list[str]]], attribu
         setattr(token, field, tag)
 
 
-def _add_entities(doc: Doc, tagged: Iterable[tuple[list[Token], list[str]]]) -> None:
+def _add_entities(doc: Doc, tagged: Iterable[tuple[list[Token], list[str]]], scheme: "Scheme") -> None:
     """Entities that an earlier component set, and tokens that it blocked, are kept and win where they overlap."""
-    from seqbp.corpus.spans import read_spans
-
     found = [
         Span(doc, sentence[start].i, sentence[stop - 1].i + 1, label or _UNTYPED_LABEL)
         for sentence, path in tagged
-        for start, stop, label in read_spans(path)
+        for start, stop, label in scheme.read(path)
     ]
     free = [span for span in found if all(token.ent_iob_ in ("", "O") for token in span)]
     blocked = [doc[token.i : token.i + 1] for token in doc if token.ent_iob_ == "B" and not token.ent_type]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from seqbp._kernels.rows import Array
-from seqbp.corpus.spans import Scheme, read_spans
+from seqbp.corpus.spans import Scheme
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.inference.checks import MAX_SCORE, as_count, as_scores
 from seqbp.inference.forest import bounds_of, chain_forest
@@ -45,17 +45,18 @@ class CRF(torch.nn.Module):
         self.reset_parameters()
         # Not buffers, so that the state dict is the same as pytorch-crf's.
         self._steps = _steps_without(forbidden, self.num_tags)
-        self._spans: tuple[list[str], SpanEvents] | None = None
+        self._spans: tuple[list[str], Scheme, SpanEvents] | None = None
 
     @classmethod
     def for_spans(cls, tags: Sequence[str], scheme: str = "bio", batch_first: bool = False) -> Self:
         """A layer whose tags, named in order, always form well-formed spans. It also has `entities`."""
-        if isinstance(tags, str) or not isinstance(tags, Sequence) or not any(map(Scheme.label_of, tags)):
+        is_list = isinstance(tags, Sequence) and all(isinstance(tag, str) for tag in tags) and not isinstance(tags, str)
+        if not is_list or not any(map((chosen := Scheme.for_tags(tags, scheme)).label_of, tags)):
             raise SeqbpError(f"tags must be a list of names that mark spans, such as O, B-PER and I-PER, not {tags!r}")
-        Scheme(scheme).complete(tags)  # refuses a tag that this scheme could never give
+        chosen.complete(tags)  # refuses a tag that this scheme could never give
         layer = cls(len(tags), batch_first)
-        layer._steps = allowed_steps(Scheme(scheme), tags)
-        layer._spans = list(tags), SpanEvents(Scheme(scheme), tags)
+        layer._steps = allowed_steps(chosen, tags)
+        layer._spans = list(tags), chosen, SpanEvents(chosen, tags)
         return layer
 
     def reset_parameters(self) -> None:
@@ -109,8 +110,8 @@ class CRF(torch.nn.Module):
         """The spans of each decoded sequence, with the probability of exactly those boundaries and that label."""
         if self._spans is None:
             raise SeqbpError("entities needs the tags' names; make the layer with CRF.for_spans")
-        (names, events), posterior = self._spans, self.posterior(emissions, mask, allowed=allowed)
-        found = [read_spans([names[tag] for tag in path]) for path in _best_paths(posterior)]
+        (names, scheme, events), posterior = self._spans, self.posterior(emissions, mask, allowed=allowed)
+        found = [scheme.read([names[tag] for tag in path]) for path in _best_paths(posterior)]
         places = [
             (first + start, first + stop, events.labels.index(label))
             for first, spans in zip(posterior.forest.bounds, found)

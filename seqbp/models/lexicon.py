@@ -6,11 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from seqbp._kernels.hashing import KeyTable, distinct
+from seqbp._kernels.hashing import ABSENT, KeyTable, distinct
 from seqbp._kernels.rows import Array
 from seqbp._kernels.words.attributes import TagCounts
 from seqbp._kernels.words.spelling import alphabet, encode
 from seqbp.models.keys import Found, keys_of, look_up
+
+# The Penn Treebank's spellings, and the marks that each stands for, in order of preference.
+_PENN_MARKS = {
+    "``": '“"', "''": '”"', "-LRB-": "(", "-RRB-": ")", "-LSB-": "[(", "-RSB-": "])", "-LCB-": "{(", "-RCB-": "})",
+}  # fmt: skip
+_COMMON = 1600  # a CRF of any size keeps so many words' scores, and reads the rest by their spelling
 
 
 class Lexicon:
@@ -45,8 +51,25 @@ class Lexicon:
     def totals(self) -> Array:
         return np.bincount(self.entries[:, 0], self.counts, len(self.words))
 
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """The words that Penn's spellings are read as, where training saw the marks and not those spellings."""
+        common, penn = set(self.words[:_COMMON]), _PENN_MARKS | {key.lower(): _PENN_MARKS[key] for key in _PENN_MARKS}
+        unseen = np.array(list(penn))[look_up(encode(list(penn)), len(penn), self.index.table, len(self.words)).new]
+        return {word: mark for word in unseen.tolist() for mark in reversed(penn[word]) if mark in common}
+
+    @cached_property
+    def _table(self) -> Array:
+        """Key -> word. An alias is one more key of its word, so it costs tagging nothing."""
+        if not self.aliases:
+            return self.index.table
+        table = KeyTable.of(np.append(self.index.keys(), keys_of(list(self.aliases)))).table
+        words = np.r_[: self.index.count, list(map(self.words.index, self.aliases.values())), ABSENT]
+        table[:, 1] = words[table[:, 1]]
+        return table
+
     def find(self, codes: Array, count: int, limit: int | None = None) -> Found:
-        return look_up(codes, count, self.index.table, len(self.words) if limit is None else limit)
+        return look_up(codes, count, self._table, len(self.words) if limit is None else limit)
 
 
 def _tag_counts(index: KeyTable, entries: Array, counts: Array) -> TagCounts:

@@ -7,7 +7,8 @@ import numpy as np
 
 from seqbp._kernels.rows import Array
 from seqbp.corpus.sentence import Corpus
-from seqbp.corpus.spans import Scheme, find_scheme
+from seqbp.corpus.spans import Scheme, find_scheme, repair_corpus
+from seqbp.errors import SeqbpError
 from seqbp.inference.posterior import Posterior
 from seqbp.inference.transitions import Tables, Transitions
 from seqbp.models.batch import Batch
@@ -62,10 +63,15 @@ class TrainingData:
         scheme = old.scheme if old else None if is_tree else find_scheme(sequences, spans)
         repaired = 0
         if scheme:
-            mended = [scheme.repair(sequence) for sequence in sequences]
-            sequences, repaired = [tags for tags, _ in mended], sum(count for _, count in mended)
+            try:
+                sequences, repaired = repair_corpus(scheme, sequences, old.tags if old else ())
+            except SeqbpError as error:
+                if old:
+                    raise SeqbpError(f"{error}; write them as the base tagger does, or train afresh") from None
+                if spans.lower() != "auto":
+                    raise SeqbpError(f"{error}; leave spans out, and the scheme is found from the tags") from None
+                scheme = None
             tags = find_tags(sequences, old.tags if old else ())
-            tags |= scheme.complete(tags)
         layout = structure.layout(batch)
         forest, labels = layout.forest(batch.describe_token), Labels.of(sequences, tuple(sorted(tags)))
         if scheme and not labels.certain.all():  # gaps can hide a fault from `repair`

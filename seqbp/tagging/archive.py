@@ -15,7 +15,7 @@ from seqbp._kernels.rows import Array
 from seqbp.errors import SeqbpError, TooLargeError
 
 FORMAT = "seqbp model"
-VERSION = 2
+VERSION = 3
 MAX_UNPACKED_BYTES = 4 * 2**30
 _HEADER = "header.json"
 

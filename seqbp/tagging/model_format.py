@@ -1,5 +1,6 @@
 """What each kind of model puts in its file, and the checks on reading it back. See docs/model-format.md."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from seqbp._kernels.words.features import HEAD
 from seqbp.corpus.spans import Scheme
 from seqbp.models.crf.inputs import Inputs
 from seqbp.models.crf.model import Crf
+from seqbp.models.crf.own_features import MAX_VALUE
+from seqbp.models.crf.scaling import Scaling
 from seqbp.models.guesser import Guesser
 from seqbp.models.hmm.model import Hmm, SoftCounts
 from seqbp.models.hmm.tables import TableHmm
@@ -40,6 +43,7 @@ def model_parts(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
         fields |= {
             "relations": model.structure.relations,
             "scheme": model.scheme.name if model.scheme else None,
+            "notation": model.scheme.notation if model.scheme else None,
         }
         fields |= _guesser_fields(model.guesser) | (
             _hmm_fields(model) if isinstance(model, Hmm) else _crf_fields(model)
@@ -60,8 +64,9 @@ def read_model(parts: Parts) -> Model:
     structure = Structure(kind in ("hmt", "tree"), parts.strings("relations"))
     scheme = parts.value("scheme", str, type(None))
     require(not (scheme and structure.is_tree), "a tree has a span scheme")
+    notation = parts.value("notation", str) if scheme and parts.header["version"] >= 3 else "B-X without M"
     read = _read_hmm if kind in ("hmm", "hmt") else _read_crf
-    return read(parts, structure, Scheme(scheme) if scheme else None, _read_guesser(parts, tags, words))
+    return read(parts, structure, Scheme(scheme, notation) if scheme else None, _read_guesser(parts, tags, words))
 
 
 def _guesser_fields(guesser: Guesser) -> dict[str, Any]:
@@ -143,6 +148,8 @@ def _read_hmm(parts: Parts, structure: Structure, scheme: Scheme | None, guesser
 def _crf_fields(crf: Crf) -> dict[str, Any]:
     return {
         "columns": crf.inputs.columns,
+        "column_values": [None if values is None else sorted(values) for values in crf.inputs.seen],
+        **{f"numeric_{name}": value for name, value in vars(crf.inputs.scaling).items()},
         "has_features": crf.inputs.has_features,
         "templates": crf.templates,
         "tables": crf.tables,
@@ -151,9 +158,26 @@ def _crf_fields(crf: Crf) -> dict[str, Any]:
     }
 
 
+def _read_column_values(parts: Parts, columns: int) -> tuple[frozenset[str] | None, ...]:
+    seen = parts.value("column_values", list)
+    are_names = all(each is None or (type(each) is list and set(map(type, each)) <= {str}) for each in seen)
+    require(are_names and len(seen) in (0, columns), "column_values is not a list for each column")
+    return tuple(None if each is None else frozenset(each) for each in seen)
+
+
+def _read_scaling(parts: Parts) -> Scaling:
+    keys = parts.array("numeric_keys", np.int64, (None,))
+    require(bool(np.all(keys[1:] > keys[:-1])), "its numeric features are not sorted")
+    centres = parts.array("numeric_centres", np.float64, keys.shape, -MAX_VALUE, MAX_VALUE)
+    units = parts.array("numeric_units", np.float64, keys.shape, np.nextafter(0, 1), 2 * MAX_VALUE)
+    return Scaling(keys, centres, units, parts.array("numeric_zero_apart", bool, keys.shape))
+
+
 def _read_crf(parts: Parts, structure: Structure, scheme: Scheme | None, guesser: Guesser) -> Crf:
     tags = len(guesser.lexicon.tags)
     inputs = Inputs(structure, parts.strings("columns"), parts.value("has_features", bool))
+    if parts.header["version"] >= 3:
+        inputs = replace(inputs, seen=_read_column_values(parts, len(inputs.columns)), scaling=_read_scaling(parts))
     templates = _read_templates(parts, "templates", inputs.attributes, structure.is_tree)
     tables = parts.array("tables", np.float64, (len(structure.type_names), tags, tags), -_HEAVIEST, _HEAVIEST)
     weights = _read_weights(parts, "feature", tags)

@@ -61,7 +61,8 @@ def train(
     inputs         columns to read besides the words, such as ["pos"] for chunking
     word_features  False leaves only the `inputs` and the sentences' own `features`
     epochs         passes over the corpus; by default 8, or as few as 4 for a large one
-    spans          "auto" (the default), "none", "bio", "iob1" or "bioes"
+    spans          "auto" (the default), "none", or a scheme that the tags must fit: "bio", "iob1", "ioe2", "ioe1",
+                   "bioes", "bilou", "bmes", "bmeow", or "io" for runs of a plain label among `O`
     relations      False makes a tree tagger that needs only the heads
     base           a tagger to continue from, which stays as it is; the corpus may bring new tags
     """
@@ -123,12 +124,12 @@ def _plan(data: TrainingData, columns: Any, word_features: bool) -> Plan:
     inputs = Inputs(data.structure, tuple(dict.fromkeys(map(str, names))), has_features)
     if not (word_features or inputs.columns or has_features):
         raise SeqbpError("word_features=False leaves nothing to learn from: give inputs, or sentences with features")
-    return Plan(inputs, default_templates(inputs, word_features))
+    return Plan(inputs.fitted(data.batch), default_templates(inputs, word_features))
 
 
 def _continue(data: TrainingData, old: Crf) -> Plan:
-    inputs = Inputs(data.structure, old.inputs.columns, old.inputs.has_features or _has_features(data))
-    return Plan(inputs, old.templates, old=old)
+    inputs = replace(old.inputs, structure=data.structure, has_features=old.inputs.has_features or _has_features(data))
+    return Plan(inputs.fitted(data.batch, old.weights.keys), old.templates, old=old)
 
 
 def _has_features(data: TrainingData) -> bool:

@@ -7,7 +7,8 @@ import pytest
 from seqbp.corpus.spans import Scheme, Span, find_scheme, read_spans
 from seqbp.errors import SeqbpError
 
-ALPHABETS = {"bio": "BI", "iob1": "BI", "bioes": "BIES", "bilou": "BILU"}
+ALPHABETS = {"bio": "BI", "iob1": "BI", "ioe2": "IE", "ioe1": "IE"}
+ALPHABETS |= {"bioes": "BIES", "bilou": "BILU", "bmes": "BMES", "bmeow": "BMEW"}
 each_scheme = pytest.mark.parametrize("name", ALPHABETS)
 
 
@@ -27,10 +28,13 @@ def write(name, spans, length):
     """The oracle: each scheme's definition, from spans to tags."""
     tags = ["O"] * length
     for start, stop, label in spans:
-        letters = ["B"] + ["I"] * (stop - start - 1)
+        letters = ["B"] + [ALPHABETS[name][1]] * (stop - start - 1)
         if name == "iob1" and not (start and tags[start - 1].endswith(label)):
             letters[0] = "I"
-        if name in ("bioes", "bilou"):
+        if name in ("ioe1", "ioe2"):
+            touches = any((first, other) == (stop, label) for first, _, other in spans)
+            letters = ["I"] * (stop - start - 1) + ["E" if touches or name == "ioe2" else "I"]
+        if len(ALPHABETS[name]) == 4:
             last, only = ALPHABETS[name][2:]
             letters[-1] = last if stop - start > 1 else only
         tags[start:stop] = [f"{letter}-{label}" for letter in letters]
@@ -95,7 +99,7 @@ def test_the_predicates_describe_the_event_of_a_span(name):
 
 @each_scheme
 def test_repair_writes_the_same_spans_properly_whatever_the_letters(name):
-    for tags in product(tagset("BIESLU"), repeat=3):
+    for tags in product(tagset("BIMESLUW"), repeat=3):
         expected = write(name, read_spans(tags), 3)
         repaired, count = Scheme(name).repair(tags)
         assert tuple(repaired) == expected
@@ -145,6 +149,9 @@ def test_each_scheme_is_recognised_despite_mistakes_and_gaps(name, hidden):
         ("B I O | O B", "bio"),
         ("I I B O | O I", "iob1"),
         ("B E S | B I E", "bioes"),
+        ("B E S | B M E", "bmes"),
+        ("I-X E-X O E-X", "ioe2"),
+        ("I-X E-X I-X O", "ioe1"),
         ("O O O O O O U-PER", "bilou"),
         ("B-X I-X | O B-X | O I-X", "bio"),
         ("B-X I-X | O I-X | O I-X", "iob1"),
@@ -170,6 +177,9 @@ def test_sets_of_candidates_are_evidence():
         "S O | O S",
         "E B L U | L E S B",
         "N V I-N",
+        "B M I S | E M B I | M S E B",
+        "n v b e s | m i l n",
+        "N-S V-S N-P | N-S V-P",
     ],
 )
 def test_other_tag_sets_are_not_spans(text):

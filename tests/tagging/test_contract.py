@@ -107,7 +107,7 @@ def test_an_explanation_adds_up_to_the_log_odds(case):
         assert why.log_odds == approx(p.log_prob(best) - p.log_prob(other), abs=1e-4)
 
 
-@pytest.mark.parametrize("scheme", ["bio", "iob1", "bioes"])
+@pytest.mark.parametrize("scheme", ["bio", "iob1", "ioe1", "ioe2", "bioes", "bmes"])
 @pytest.mark.parametrize("kind", ["crf", "hmm1", "hmm2"])
 def test_span_probabilities_equal_enumeration(scheme, kind):
     tagger = seqbp.train(entity_corpus(scheme, 45), **KINDS[kind])

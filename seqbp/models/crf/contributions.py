@@ -5,22 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqbp._kernels.hashing import ABSENT
-from seqbp._kernels.rows import Array
+from seqbp._kernels.rows import Array, Ragged
 from seqbp._kernels.words.features import REACH
+from seqbp._kernels.words.spelling import encode
 from seqbp.models.batch import Batch
 from seqbp.models.crf.examples import template_keys
 from seqbp.models.crf.inputs import column_values
-from seqbp.models.crf.model import Crf
+from seqbp.models.crf.model import OPENING_QUOTE, Crf
 from seqbp.models.crf.own_features import keys_and_values, list_features
 from seqbp.models.guesser import read
-from seqbp.models.keys import look_up
 from seqbp.models.templates import NEIGHBOURS, kind_and_size, parts_of
 
 
 def contributions(crf: Crf, batch: Batch, position: int) -> Iterator[tuple[str, Array]]:
     """(a feature, its score for each tag) for a token of a single sentence. They sum to the token's scores."""
-    layout, everything = crf.structure.layout(batch), np.arange(len(batch.words))
-    text, extra = look_up(batch.codes, len(batch.words)).text, crf.inputs.of_tokens(batch, layout)
+    layout, everything, lexicon = crf.structure.layout(batch), np.arange(len(batch.words)), crf.guesser.lexicon
+    spellings = [lexicon.aliases.get(word, word) for word in batch.words]
+    text, extra = lexicon.find(encode(spellings), len(spellings)).text, crf.inputs.of_tokens(batch, layout)
     keys = template_keys(crf.templates, crf.guesser, text, everything, crf.inputs, extra, layout)[:, position]
     ranks = np.argsort(-read(crf.guesser.reader()[0], text, everything)[1], axis=1, kind="stable")
 
@@ -30,7 +31,7 @@ def contributions(crf: Crf, batch: Batch, position: int) -> Iterator[tuple[str, 
         name = f"{attribute}[{NEIGHBOURS[neighbour]}]"
         if not 0 <= token < len(batch.words):
             return f"{name}=(none)"
-        word, (kind, size) = batch.words[token], kind_and_size(attribute)
+        word, (kind, size) = spellings[token], kind_and_size(attribute)
         values = {
             "form": word,
             "lower": word.lower(),
@@ -46,15 +47,19 @@ def contributions(crf: Crf, batch: Batch, position: int) -> Iterator[tuple[str, 
         return f"{name}={values[kind]}" if kind in values else f"{name} of {word}"
 
     names = [" & ".join(describe(*part) for part in parts_of(template)) or "bias" for template in crf.templates]
-    values = [1.0] * len(names)
+    values, starts = np.ones(len(names)), np.arange(len(names) + 1)
     if crf.inputs.has_features:
         listed = list_features(batch)
-        own, own_values = keys_and_values(listed)
+        own, given = keys_and_values(listed)
         here = slice(*own.starts[position : position + 2])
         pairs = zip(listed.names[here], listed.values[here])
         names += [f"{name}:{value}" if isinstance(value, str) else name for name, value in pairs]
-        values, keys = values + own_values[here].tolist(), np.append(keys, own.values[here])
-    weights = crf.weights
-    for name, row, value in zip(names, weights.rows_of(keys), values):
-        if row != ABSENT:
-            yield name, value * float(weights.scales[row]) * weights.steps[row]
+        # Each feature is scaled as a token of its own, so that a number and its indicator are one reason.
+        features = Ragged(np.append(keys, own.values[here]), np.arange(len(names) + 1))
+        (keys, starts), values = crf.inputs.scaling.apply(features, np.append(values, given[here]))
+    if crf.opening_quote and batch.words[position] == OPENING_QUOTE:
+        yield "Penn's opening quote", crf.opening_quote[1]
+    weights, rows = crf.weights, np.array(crf.weights.rows_of(keys))
+    for name, start, stop in zip(names, starts, starts[1:]):
+        if len(learnt := start + np.flatnonzero(rows[start:stop] != ABSENT)):
+            yield name, (values[learnt].astype(float) * weights.scales[rows[learnt]]) @ weights.steps[rows[learnt]]

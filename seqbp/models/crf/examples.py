@@ -18,7 +18,7 @@ from seqbp.inference.forest import bounds_of
 from seqbp.models.batch import Batch
 from seqbp.models.crf.defaults import remembers_the_word
 from seqbp.models.crf.inputs import Inputs
-from seqbp.models.crf.own_features import NO_FEATURES, own_features
+from seqbp.models.crf.own_features import NO_FEATURES
 from seqbp.models.guesser import Guesser, read, train_guesser
 from seqbp.models.lexicon import Tally
 from seqbp.models.model import TrainingData
@@ -30,7 +30,6 @@ from seqbp.ranges import ranges
 FOLDS = 10  # each is one run of sentences, as a document keeps repeating its rare words
 LEAST_FOLDS = 2
 GUESS_COUNT = 3.0  # occurrences that the guess from a word's spelling is worth
-USUAL_PERCENTILE, OUTLYING = 95, 4  # a value is an outlier past this many times that percentile of its sizes
 MAX_WEIGHTS = 2**27  # 512 MiB, and as much again for the optimiser
 
 
@@ -39,7 +38,6 @@ class TrainingSet(NamedTuple):
     rows: Array  # token -> its row of `examples`
     keys: Array  # feature -> key
     counts: Array  # feature -> how often it occurs
-    units: Array  # feature -> what its values were divided by, to bring all but outliers within ±1
 
 
 def deal_folds(batch: Batch) -> Array:
@@ -78,7 +76,7 @@ def make_training_set(
     """The features of `old_keys` come first, and are all kept."""
     templates = sorted(templates, key=remembers_the_word, reverse=True)
     table = KeyTable.of(old_keys, len(data.batch.words))
-    own, own_values = own_features(data.batch) if inputs.has_features else NO_FEATURES
+    own, own_values = inputs.features(data.batch) if inputs.has_features else NO_FEATURES
     own = Ragged(table.number(own.values), own.starts)
     extra = inputs.of_tokens(data.batch, data.layout)
     parts = []
@@ -93,27 +91,13 @@ def make_training_set(
     kept, counts = _choose_features(table.count, [numbers for _, numbers in parts], own.values, data, len(old_keys))
     renumbered = np.full(table.count, -1, np.int32)
     renumbered[kept] = np.arange(len(kept))
-    units = _units(table.count, own.values, np.abs(own_values))
-    own_values = (own_values / units[own.values]).clip(-1, 1)
 
     order = np.concatenate([tokens for tokens, _ in parts])
     remembering = sum(map(remembers_the_word, templates))
     remembered = np.concatenate([(renumbered[numbers[:remembering]] >= 0).sum(axis=0) for _, numbers in parts])
     numbers, values, sizes = map(np.concatenate, zip(*_pack(parts, own, own_values, renumbered)))
     examples = Examples(Ragged(numbers, bounds_of(sizes)), values, remembered)
-    return TrainingSet(examples, np.argsort(order), table.keys()[kept], counts, units[kept])
-
-
-def _units(count: int, features: Array, sizes: Array) -> Array:
-    """Each feature's largest size, from 1. An outlier does not count, or it would shrink all the others to nothing."""
-    units = np.ones(count, np.float32)
-    np.maximum.at(units, features, sizes)
-    chosen = np.flatnonzero((units[features] > 1) & (sizes > 0))
-    chosen = chosen[np.lexsort((sizes[chosen], features[chosen]))]
-    large, starts, lengths = np.unique(features[chosen], return_index=True, return_counts=True)
-    usual = sizes[chosen[starts + (lengths - 1) * USUAL_PERCENTILE // 100]]
-    units[large] = (OUTLYING * usual).clip(1, units[large])
-    return units
+    return TrainingSet(examples, np.argsort(order), table.keys()[kept], counts)
 
 
 def _choose_features(count: int, parts: list[Array], own: Array, data: TrainingData, old: int) -> tuple[Array, Array]:

@@ -1,18 +1,23 @@
 """What a CRF reads besides the words: extra columns, the tree, and perhaps users' own features."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._kernels.rows import Array, Ragged
 from seqbp.errors import SeqbpError
 from seqbp.models.batch import Batch
+from seqbp.models.crf.own_features import own_features
+from seqbp.models.crf.scaling import Scaling
 from seqbp.models.keys import keys_of
+from seqbp.models.labels import MAX_TAGS
 from seqbp.models.structure import Layout, Structure
 
 TREE_ATTRIBUTES = ("edge", "side", "dependents")
 _FARTHEST = 4  # distances to the head are told apart up to here
+_NOVELTY = 0.02  # an input column is open-class if a new token would bring a new value more often than this
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,40 @@ class Inputs:
     structure: Structure
     columns: tuple[str, ...] = ()
     has_features: bool = False
+    seen: tuple[frozenset[str] | None, ...] = ()  # each column's values, or None if it is open-class; or not known
+    scaling: Scaling = Scaling()  # noqa: RUF009
+
+    def fitted(self, batch: Batch, learnt: Array | None = None) -> "Inputs":
+        """With what a training corpus shows of them. `learnt` is the features of a model that is trained further."""
+        columns = [self._checked_values(batch, index) for index in range(len(self.columns))]
+        if learnt is None:
+            seen = tuple(_closed_class(values, batch.words) for values in columns)
+        else:
+            seen = tuple(old and old.union(values) for old, values in zip(self.seen, columns))
+        if not self.has_features:
+            return replace(self, seen=seen)
+        features, values = own_features(batch)
+        scaling = self.scaling.extended(features.values, values, features.values[:0] if learnt is None else learnt)
+        return replace(self, seen=seen, scaling=scaling)
+
+    def features(self, batch: Batch) -> tuple[Ragged, Array]:
+        """The keys and standardised values of each token's own features."""
+        return self.scaling.apply(*own_features(batch))
+
+    def _checked_values(self, batch: Batch, place: int) -> list[str]:
+        """Each sentence is judged alone, so that its batch mates make no difference."""
+        values, seen = column_values(batch, self.columns, place), self.seen[place] if self.seen else None
+        if seen is None or seen.issuperset(values):
+            return values
+        for index, (words, own) in enumerate(zip(batch.split(batch.words), batch.split(values))):
+            if not seen.issuperset(own) and _is_foreign(words, own, seen):
+                raise SeqbpError(
+                    f"{batch.describe(index)}: the tagger has not seen most of these values of the input column "
+                    f"{self.columns[place]!r} ({', '.join(sorted(set(own) - seen)[:4])}); give it the kind that it was "
+                    f"trained on ({', '.join(sorted(seen, key=lambda value: (not value.isalnum(), value))[:6])}, ...), "
+                    "or train a tagger on these"
+                )
+        return values
 
     @cached_property
     def attributes(self) -> list[str]:
@@ -31,7 +70,7 @@ class Inputs:
         """Those attributes, as (token, attribute)."""
         attributes = np.empty((len(batch.words), len(self.attributes)), np.int64)
         for index in range(len(self.columns)):
-            attributes[:, index] = keys_of(column_values(batch, self.columns, index))
+            attributes[:, index] = keys_of(self._checked_values(batch, index))
         if len(layout.heads):
             edge, side, dependents = attributes[:, len(self.columns) :].T
             edge[:] = keys_of(self.structure.type_names)[layout.types]
@@ -43,6 +82,22 @@ class Inputs:
             dependents[:] = 1
             np.add.at(dependents, layout.heads[once], edge[once])
         return attributes
+
+
+def _closed_class(values: list[str], words: list[str]) -> frozenset[str] | None:
+    """The values, unless new ones are to be expected: by Good-Turing's estimate, or as they are words, like lemmas."""
+    counts, vocabulary = Counter(values), set(map(str.lower, set(words)))
+    are_words = 2 * sum(value.lower() in vocabulary and value.isalpha() for value in counts) > len(counts)
+    is_open = are_words or len(counts) > MAX_TAGS or list(counts.values()).count(1) > _NOVELTY * len(values)
+    return None if is_open else frozenset(counts)
+
+
+def _is_foreign(words: list[str], values: list[str], seen: frozenset[str]) -> bool:
+    """Whether the column is blank, or mostly of several unseen values. Close tag sets differ on punctuation."""
+    unseen = [(word, value) for word, value in zip(words, values) if value not in seen]
+    of_words = {value for word, value in unseen if any(map(str.isalpha, word))}
+    are_several = len(of_words) > 1 and len({value for _, value in unseen}) > 2
+    return (are_several and 2 * len(unseen) > len(words)) or (len(words) > 2 and set(values) <= {"_", ""})
 
 
 def column_values(batch: Batch, names: tuple[str, ...], place: int) -> list[str]:

@@ -14,6 +14,7 @@ from seqbp.inference.posterior import Posterior
 from seqbp.inference.transitions import Tables
 from seqbp.models.crf.examples import TrainingSet
 from seqbp.models.crf.model import Crf
+from seqbp.models.crf.scaling import Scaling
 from seqbp.models.labels import allowed_steps
 from seqbp.models.lexicon import renumber
 from seqbp.models.model import TrainingData
@@ -66,10 +67,12 @@ class Learner:
         self._squares = np.full_like(self.tables, DESCENT.damping)
         self._steps = allowed_steps(data.scheme, data.labels.tags) if data.scheme else None
 
-    def resume(self, old: Crf, units: Array) -> None:
+    def resume(self, old: Crf, scaling: Scaling) -> None:
         """Start from a trained model's weights, as they were before calibration. Its features come first."""
         tags, count = renumber(old.tags, self.data.labels.tags), len(old.weights.keys)
-        factors = old.weights.scales * units[:count] * (old.temperature / self.nodes.presence)
+        factors = old.weights.scales * (old.temperature / self.nodes.presence)
+        places, which = scaling.find(old.weights.keys)  # some may have been learnt unscaled
+        factors[places] *= np.where(np.isin(scaling.keys[which], old.inputs.scaling.keys), 1.0, scaling.units[which])
         # Each weight moves as slowly as it did when training stopped, or a few new sentences would undo it.
         # The squared gradients were not saved, but features are in order of frequency, which Zipf's law gives.
         settled = SETTLED * float(old.guesser.lexicon.counts.sum())

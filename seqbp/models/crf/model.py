@@ -15,8 +15,8 @@ from seqbp.inference.posterior import Posterior
 from seqbp.inference.transitions import Tables
 from seqbp.models.batch import Batch
 from seqbp.models.crf.inputs import Inputs
-from seqbp.models.crf.own_features import own_features
 from seqbp.models.guesser import Guesser, read
+from seqbp.models.keys import keys_of
 from seqbp.models.labels import allowed_steps
 from seqbp.models.structure import Structure
 from seqbp.models.templates import (
@@ -30,6 +30,8 @@ from seqbp.models.templates import (
 from seqbp.models.weights import FeatureWeights
 
 _PROFILE_BUDGET = 2**24  # weights held for the commonest words; the others' are summed when they come
+OPENING_QUOTE = "``"  # in the Penn Treebank, both the word and its tag
+_CERTAIN = 20.0  # nats
 
 
 class _Compiled(NamedTuple):
@@ -84,6 +86,13 @@ class Crf:
         known[:] = attributes[:, : len(in_context)]
         return _Compiled(reader, word_templates, context_templates, known, profiles)
 
+    @cached_property
+    def opening_quote(self) -> tuple[int, Array] | None:
+        """Its key and its added scores, if it is read as a mark that may also close a quotation."""
+        if OPENING_QUOTE not in self.tags or OPENING_QUOTE not in self.guesser.lexicon.aliases:
+            return None
+        return int(keys_of([OPENING_QUOTE])[0]), _CERTAIN * (np.array(self.tags) == OPENING_QUOTE)
+
     def _profiles(self, templates: Templates, attributes: Array) -> Array:
         profiles = paged_empty((len(attributes), HEAD, padded_width(len(self.tags))), np.float32)
         profile_words(templates, self.weights.compiled, attributes, profiles)
@@ -100,8 +109,10 @@ class Crf:
         own = inputs.of_tokens(batch, layout) if inputs.attributes else NO_ATTRIBUTES
         tokens, scores = tokens_of(found.numbers, known, own, layout, new), np.empty((len(batch.words), len(self.tags)))
         score_tokens(context_templates, weights, tokens, profiles, new_profiles, scores)
+        if self.opening_quote and len(quotes := (found.keys == self.opening_quote[0]).nonzero()[0]):
+            scores[quotes] += self.opening_quote[1]
         if inputs.has_features:
-            score_own_features(weights, *own_features(batch), scores)
+            score_own_features(weights, *inputs.features(batch), scores)
         return Posterior(scores, layout.forest(batch.describe_token), self.transitions, layout.types, batch.describe)
 
     def unknown(self, batch: Batch) -> Array:

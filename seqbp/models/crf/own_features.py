@@ -49,7 +49,7 @@ def keys_and_values(features: Listed) -> tuple[Ragged, Array]:
     if not np.abs(values).max(initial=0.0) <= MAX_VALUE:
         raise OverflowError
     pair_keys(encode(names), encode(texts), has_text, keys)
-    return Ragged(keys, starts), values.astype(np.float32)
+    return Ragged(keys, starts), values
 
 
 def _tokens(batch: Batch) -> list[Any]:

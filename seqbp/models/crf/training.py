@@ -54,7 +54,7 @@ def train_crf(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Crf:
     training = make_training_set(data, plan.inputs, plan.templates, tally, deal_folds(data.batch), old_keys, rng)
     learner = Learner(data, training, rng)
     if old:
-        learner.resume(old, training.units)
+        learner.resume(old, plan.inputs.scaling)
 
     sentences = data.sentences_with(labels.numbers != len(labels.tags))
     epochs = plan.epochs or min(max(EPOCH_BUDGET // len(labels.numbers), FEWEST_EPOCHS), EPOCHS)
@@ -73,7 +73,7 @@ def train_crf(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Crf:
         np.arange(len(training.keys)) < len(old_keys), 0.0, LEAST_WEIGHT / np.sqrt(training.counts.clip(1))
     )
     rows = learner.nodes.rows[:, : len(labels.tags)]
-    weights = FeatureWeights.rounded(training.keys, rows, least, learner.nodes.presence / training.units)
+    weights = FeatureWeights.rounded(training.keys, rows, least, learner.nodes.presence)
     tables, guesser = learner.tables, train_guesser(tally.lexicon, GUESS_COUNT, rng, needed=bool(plan.templates))
     del learner, training, rows
     model = Crf(plan.inputs, data.scheme, guesser, plan.templates, weights, tables, 1.0)

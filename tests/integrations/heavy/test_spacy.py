@@ -78,6 +78,16 @@ def test_a_saved_pipeline_carries_its_model(sample_taggers, tmp_path):
     assert answers(DocBin().from_bytes(stored).get_docs(nlp.vocab)) == expected
 
 
+@pytest.mark.parametrize(
+    ("tags", "spans"),
+    [("B-P M-P E-P O", "auto"), ("I-P I-P E-P O", "auto"), ("P-B P-I P-I O", "auto"), ("P P P O", "io")],
+)
+def test_every_scheme_gives_whole_entities(tags, spans):
+    nlp, words = spacy.blank("en"), ["Ann", "May", "Lee", "sings"]
+    nlp.add_pipe("seqbp").tagger = seqbp.train([list(zip(words, tags.split()))] * 5, "hmm", spans=spans)
+    assert [(span.text, span.label_) for span in nlp(" ".join(words)).ents] == [("Ann May Lee", "P")]
+
+
 def test_span_tags_become_entities_beside_those_already_set():
     nlp = pipeline(seqbp.train(entity_corpus()))
     nlp.add_pipe("seqbp", name="pos")

@@ -143,7 +143,16 @@ def test_half_precision_emissions_give_a_float32_loss(dtype):
     assert gradient.dtype == dtype
 
 
-@pytest.mark.parametrize(("scheme", "names"), [("bio", "O I-X B-X B-Y I-Y"), ("bioes", "S-X O B-X I-X E-X")])
+@pytest.mark.parametrize(
+    ("scheme", "names"),
+    [
+        ("bio", "O I-X B-X B-Y I-Y"),
+        ("bioes", "S-X O B-X I-X E-X"),
+        ("bmes", "X-S O X-B X-M X-E"),
+        ("ioe2", "O I-X E-X I-Y E-Y"),
+        ("io", "O W X Y Z"),
+    ],
+)
 def test_entities_are_well_formed_and_have_exact_probabilities(scheme, names):
     names = names.split()
     layer = pickle.loads(pickle.dumps(randomised(CRF.for_spans(names, scheme, batch_first=True))))
@@ -152,8 +161,10 @@ def test_entities_are_well_formed_and_have_exact_probabilities(scheme, names):
     found = layer.entities(emissions, mask)
     assert any(found)
     for spans, scores, kept in zip(found, emissions, mask):
-        paths = enumerated(layer, scores[kept], lambda path: not Scheme(scheme).repair([names[t] for t in path])[1])
-        spans_of = {path: read_spans([names[tag] for tag in path]) for path in paths}
+        paths = enumerated(
+            layer, scores[kept], lambda path: not Scheme.for_tags(names, scheme).repair([names[t] for t in path])[1]
+        )
+        spans_of = {path: read_spans([names[tag] for tag in path], scheme) for path in paths}
         assert [span[:3] for span in spans] == spans_of[max(paths, key=paths.get)]
         for span in spans:
             assert span.probability == pytest.approx(sum(p.item() for t, p in paths.items() if span[:3] in spans_of[t]))
