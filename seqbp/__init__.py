@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from seqbp.tagging.tagger import Tagger
     from seqbp.tagging.training import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "corpus": ("Corpus", "Sentence", "read_corpus", "write_corpus"),

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from seqbp.corpus import INPUT_FORMATS, Corpus
+from seqbp.corpus.spans import SCHEMES
 from seqbp.printing import printable
 
 FRACTION = click.FloatRange(0, 1, min_open=True)
@@ -73,9 +74,7 @@ _TRAINING = {
     "inputs": click.option(
         "--input", "inputs", multiple=True, metavar="NAME|N", help="A column to read besides the words."
     ),
-    "spans": click.option(
-        "--spans", type=click.Choice(["auto", "none", "bio", "iob1", "bioes"]), help="The span scheme."
-    ),
+    "spans": click.option("--spans", type=click.Choice(["auto", "none", *SCHEMES]), help="The span scheme."),
     "relations": click.option(
         "--relations/--no-relations", default=None, help="Whether a tree tagger reads relations."
     ),

@@ -77,11 +77,9 @@ def held_out_predictions(
     table = scored_as(corpus, data.labels.tags) if for_scores else {}
     gold = retagged(corpus, table) if table else corpus
     tags = joint_tags(gold, [table.get(tag, tag) for tag in data.labels.tags])
-    if data.scheme and not options.get("base"):
-        options = options | {"spans": data.scheme.name}
     answers = spread(_run_fold, (corpus, tags, table, decode, options), held_out, workers)
     return [
-        Predictions([gold[index] for index in fold], tags, next(answers), data.scheme is not None, fold)
+        Predictions([gold[index] for index in fold], tags, next(answers), data.scheme, fold)
         for fold in track(held_out, "cross-validating", progress, "fold")
     ]
 

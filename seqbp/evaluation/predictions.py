@@ -12,7 +12,7 @@ import numpy as np
 from seqbp._kernels.rows import Array
 from seqbp.corpus.reading import as_corpus, read_corpus
 from seqbp.corpus.sentence import Corpus, Sentence
-from seqbp.corpus.spans import find_scheme
+from seqbp.corpus.spans import Scheme, find_scheme
 from seqbp.corpus.tagsets import retagged, scored_features, universal_map
 from seqbp.errors import SeqbpError
 from seqbp.evaluation.spans import SpanMatch, match_spans
@@ -44,7 +44,7 @@ class Predictions:
     corpus: Sequence[Sentence]
     tags: tuple[str, ...]  # the tagger's and the corpus's
     answers: Answers
-    has_scheme: bool  # the tagger keeps spans well-formed
+    tagger_scheme: Scheme | None
     numbers: Sequence[int]  # each sentence's place in the corpus that it was taken from
 
     @cached_property
@@ -69,13 +69,15 @@ class Predictions:
 
     @cached_property
     def marks_spans(self) -> bool:
-        return self.has_scheme or find_scheme(tag_sequences(self.corpus)) is not None
+        return self.tagger_scheme is not None or find_scheme(tag_sequences(self.corpus)) is not None
 
     @cached_property
     def spans(self) -> SpanMatch:
         """A sentence with a gap in its gold tags is left out."""
         has_gap = np.isin(self.sentence_of, self.sentence_of[self.answers.gold == UNTAGGED])
-        return match_spans(self.answers.gold, self.answers.predicted, self.tags, self.bounds, has_gap)
+        return match_spans(
+            self.answers.gold, self.answers.predicted, self.tags, self.bounds, has_gap, self.tagger_scheme
+        )
 
     @staticmethod
     def join(parts: Sequence["Predictions"]) -> "Predictions":
@@ -83,7 +85,7 @@ class Predictions:
         corpus = list(chain.from_iterable(part.corpus for part in parts))
         numbers = list(chain.from_iterable(part.numbers for part in parts))
         answers = _join([part.answers for part in parts])
-        return Predictions(corpus, parts[0].tags, answers, parts[0].has_scheme, numbers)
+        return Predictions(corpus, parts[0].tags, answers, parts[0].tagger_scheme, numbers)
 
 
 def check_tagger(tagger: Any) -> None:
@@ -144,7 +146,7 @@ def predict(
     tags = tags or joint_tags(corpus, own)
     work = partial(_answer, tags, renumber(own, tags), decode)
     parts = spread(work, tagger, chunks(track(corpus, "tagging", progress, "sentence")), workers)
-    return Predictions(corpus, tags, _join(list(parts)), tagger.model.scheme is not None, range(len(corpus)))
+    return Predictions(corpus, tags, _join(list(parts)), tagger.model.scheme, range(len(corpus)))
 
 
 def _answer(tags: tuple[str, ...], places: Array, decode: str, tagger: Tagger, chunk: Chunk) -> Answers:

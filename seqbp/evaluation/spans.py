@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqbp._kernels.rows import Array
-from seqbp.corpus.spans import OUTSIDE, Span, read_spans
+from seqbp.corpus.spans import OUTSIDE, Scheme, Span, reader_for
 
 
 class Spans(NamedTuple):
@@ -22,13 +22,16 @@ class SpanMatch(NamedTuple):
     gold: Spans
 
 
-def match_spans(gold: Array, predicted: Array, tags: Sequence[str], bounds: Array, left_out: Array) -> SpanMatch:
+def match_spans(
+    gold: Array, predicted: Array, tags: Sequence[str], bounds: Array, left_out: Array, scheme: Scheme | None
+) -> SpanMatch:
     """`gold` and `predicted` hold a number in `tags` for each token. The tokens `left_out` are in no span."""
     # All the sentences are read as one sequence, with an outside tag before each.
     names, starts = np.array([*tags, OUTSIDE], object), bounds + np.arange(len(bounds))
+    reader = scheme if scheme and scheme.name == "io" else reader_for(tags)
 
     def read(numbers: Array) -> set[Span]:
-        return set(read_spans(names[np.insert(np.where(left_out, len(tags), numbers), bounds, len(tags))].tolist()))
+        return set(reader.read(names[np.insert(np.where(left_out, len(tags), numbers), bounds, len(tags))].tolist()))
 
     def located(spans: set[Span]) -> Spans:
         return Spans(np.searchsorted(starts, [span.start for span in spans]) - 1, [span.label for span in spans])

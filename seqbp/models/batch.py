@@ -42,7 +42,10 @@ class Batch:
 
     @cached_property
     def sentences(self) -> list[Sentence]:
-        return [each if type(each) is Sentence else self._convert(index) for index, each in enumerate(self._given)]
+        sentences = [each if type(each) is Sentence else self._convert(at) for at, each in enumerate(self._given)]
+        for sentence in sentences:
+            sentence.check_lengths()  # its lists may have been changed, and the kernels check no bounds
+        return sentences
 
     def _convert(self, index: int) -> Sentence:
         try:

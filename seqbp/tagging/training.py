@@ -8,6 +8,7 @@ import numpy as np
 
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus
+from seqbp.corpus.streams.columns import find_column
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.inference.checks import as_count, random_generator
 from seqbp.models.batch import Batch
@@ -61,7 +62,8 @@ def train(
     inputs         columns to read besides the words, such as ["pos"] for chunking
     word_features  False leaves only the `inputs` and the sentences' own `features`
     epochs         passes over the corpus; by default 8, or as few as 4 for a large one
-    spans          "auto" (the default), "none", "bio", "iob1" or "bioes"
+    spans          "auto" (the default), "none", or a scheme that the tags must fit: "bio", "iob1", "ioe2", "ioe1",
+                   "bioes", "bilou", "bmes", "bmeow", or "io" for runs of a plain label among `O`
     relations      False makes a tree tagger that needs only the heads
     base           a tagger to continue from, which stays as it is; the corpus may bring new tags
     """
@@ -121,15 +123,25 @@ def _kind(kind: str | None, base: Tagger | None) -> str:
 def _plan(data: TrainingData, columns: Any, word_features: bool) -> Plan:
     names = [columns] if isinstance(columns, str | int) else columns or ()
     has_features = _has_features(data)
-    inputs = Inputs(data.structure, tuple(dict.fromkeys(map(str, names))), has_features)
+    inputs = Inputs(data.structure, tuple(dict.fromkeys(_input_name(name, data) for name in names)), has_features)
     if not (word_features or inputs.columns or has_features):
         raise SeqbpError("word_features=False leaves nothing to learn from: give inputs, or sentences with features")
-    return Plan(inputs, default_templates(inputs, word_features))
+    return Plan(inputs.fitted(data.batch), default_templates(inputs, word_features))
+
+
+def _input_name(column: str | int, data: TrainingData) -> str:
+    """As the corpus's file names it, so that a number or another case finds the same column in other files."""
+    source = data.batch.sentences[0].source
+    if source is None or (place := find_column(source.schema.names, column)) is None:
+        return str(column)
+    if (name := source.schema.names[place]) == source.schema.column:
+        raise SeqbpError(f"column {name} holds the tags that are to be learnt, so it cannot be an input too")
+    return name
 
 
 def _continue(data: TrainingData, old: Crf) -> Plan:
-    inputs = Inputs(data.structure, old.inputs.columns, old.inputs.has_features or _has_features(data))
-    return Plan(inputs, old.templates, old=old)
+    inputs = replace(old.inputs, structure=data.structure, has_features=old.inputs.has_features or _has_features(data))
+    return Plan(inputs.fitted(data.batch, old.weights.keys), old.templates, old=old)
 
 
 def _has_features(data: TrainingData) -> bool:

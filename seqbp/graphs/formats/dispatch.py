@@ -1,13 +1,12 @@
 """Files by name: the extension chooses the format."""
 
-import gzip
+import io
 import os
 import zlib
 from collections.abc import Mapping
-from pathlib import Path
 
 from seqbp.errors import SeqbpError, TooLargeError
-from seqbp.files import FilePath, atomic_write
+from seqbp.files import FilePath, Kind, check_output, open_bytes, suffix_of, text_output
 from seqbp.graphs.formats import bif, bif_writer, uai
 from seqbp.graphs.graph import FactorGraph
 from seqbp.graphs.network import BayesianNetwork
@@ -17,6 +16,8 @@ Graph = FactorGraph | BayesianNetwork
 
 MAX_FILE_BYTES = 2**28
 _PARSERS = {".bif": bif.parse, ".uai": uai.parse}
+_NETWORK = Kind("a network", rb"\W*(MARKOV|BAYES)\b|.*\b(network|variable)\s[^{}]*\{")
+_EVIDENCE = Kind("evidence", rb"(\xef\xbb\xbf)?[\d\s]*\Z")
 _RENDERERS = {".bif": bif_writer.render, ".uai": uai.render}
 
 
@@ -29,7 +30,7 @@ def read_graph(path: FilePath) -> FactorGraph:
 def write_graph(graph: Graph, path: FilePath) -> None:
     """BIF keeps the names, as text, and holds only Bayesian networks. UAI holds any graph, without names."""
     graph = _as_graph(graph, "write_graph takes a graph and then a path")
-    _write_text(path, _RENDERERS[_format_of(path)](graph))
+    _write_text(path, _RENDERERS[_format_of(path)](graph), _NETWORK)
 
 
 def read_evidence(path: FilePath, graph: Graph | None = None) -> dict[Name, Name]:
@@ -39,7 +40,7 @@ def read_evidence(path: FilePath, graph: Graph | None = None) -> dict[Name, Name
 
 def write_evidence(evidence: Mapping[Name, Name], path: FilePath, graph: Graph | None = None) -> None:
     """Write a UAI evidence file. The graph is needed unless variables and states are numbers already."""
-    _write_text(path, uai.render_evidence(evidence, None if graph is None else _as_graph(graph)))
+    _write_text(path, uai.render_evidence(evidence, None if graph is None else _as_graph(graph)), _EVIDENCE)
 
 
 def _as_graph(graph: Graph, wanted: str = "expected a graph") -> FactorGraph:
@@ -49,22 +50,21 @@ def _as_graph(graph: Graph, wanted: str = "expected a graph") -> FactorGraph:
 
 
 def _format_of(path: FilePath) -> str:
-    suffix = Path(_lower_name(path).removesuffix(".gz")).suffix
-    if suffix not in _PARSERS:
+    if (suffix := suffix_of(_checked(path))) not in _PARSERS:
         raise SeqbpError(f"cannot tell the format of {path}: the name must end in .bif or .uai")
     return suffix
 
 
-def _lower_name(path: FilePath) -> str:
+def _checked(path: FilePath) -> FilePath:
     if not isinstance(path, str | os.PathLike):
         raise SeqbpError(f"expected the path of a file, not a {type(path).__name__}")
-    return Path(path).name.lower()
+    return path
 
 
 def _read_text(path: FilePath) -> str:
-    opener = gzip.open if _lower_name(path).endswith(".gz") else open
+    _checked(path)
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with io.TextIOWrapper(open_bytes(path), "utf-8-sig") as file:
             text = file.read(MAX_FILE_BYTES + 1)
     except UnicodeDecodeError:
         raise SeqbpError(f"cannot read {path}: it is not UTF-8 text; save it as UTF-8") from None
@@ -75,7 +75,7 @@ def _read_text(path: FilePath) -> str:
     return text
 
 
-def _write_text(path: FilePath, text: str) -> None:
-    data = gzip.compress(text.encode(), mtime=0) if _lower_name(path).endswith(".gz") else text.encode()
-    with atomic_write(path) as file:
-        file.write(data)
+def _write_text(path: FilePath, text: str, kind: Kind) -> None:
+    check_output(_checked(path), kind, gzipped=True)
+    with text_output(path) as file:
+        file.write(text)

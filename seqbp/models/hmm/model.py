@@ -9,7 +9,7 @@ import numpy as np
 from seqbp._kernels.rows import Array
 from seqbp._kernels.words.attributes import Reader
 from seqbp.corpus.spans import Scheme
-from seqbp.inference.posterior import Posterior
+from seqbp.inference.posterior import Posterior, unchecked_posterior
 from seqbp.inference.transitions import Tables, Transitions
 from seqbp.models.batch import Batch
 from seqbp.models.guesser import Guesser, read
@@ -92,7 +92,9 @@ class Hmm:
         if len(found.new):
             scores[found.new] = np.log(read(self._reader, found.text, found.new)[1]) - log_totals
         layout = self.structure.layout(batch)
-        return Posterior(scores, layout.forest(batch.describe_token), self.transitions, layout.types, batch.describe)
+        return unchecked_posterior(
+            scores, layout.forest(batch.describe_token), self.transitions, layout.types, batch.describe
+        )
 
     def unknown(self, batch: Batch) -> Array:
         return self.guesser.lexicon.find(batch.codes, len(batch.words)).new
