@@ -22,6 +22,7 @@ CLEAN = [pairs("The/DET dog/NOUN"), pairs("It/PRON ran/VERB")]
         ("a.csv", "id,sentence,token,pos\n0,1,The,DET\n17,1,dog,NOUN\n0,2,It,PRON\n0,2,ran,VERB\n"),
         ("a.csv", "sentence,token,pos,file\n1,The,DET,a.wav\n1,dog,NOUN,b.wav\n2,It,PRON,c.wav\n2,ran,VERB,d.wav\n"),
         ("a.csv", "sep=,\nThe,DET\ndog,NOUN\n,\nIt,PRON\nran,VERB\n"),
+        ("a.csv", "sentence,token,pos\n１,The,DET\n1,dog,NOUN\n2.0,It,PRON\n2,ran,VERB\n"),
         ("a.mrg", "(S (DET\xa0The) (NOUN dog))\n(S (PRON It) (VERB\xa0 ran))\n"),
     ],
 )

@@ -1,6 +1,7 @@
 """Cutting a table into sentences."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -127,10 +128,15 @@ def _changes(ids: Sequence[str]) -> list[int]:
     """Where a new sentence id appears. An empty cell continues the sentence above it."""
     points, current = [], ids[0]
     for position, value in enumerate(ids):
-        if value.strip() and value != current:
-            points.append(position)
+        if value != current and value.strip():
+            points += [position] * (_plain_id(value) != _plain_id(current))
             current = value
     return points
+
+
+def _plain_id(value: str) -> str:
+    """One id may be typed in two ways, or come from a spreadsheet as `3.0`."""
+    return unicodedata.normalize("NFKC", value).strip().removesuffix(".0")
 
 
 def _restarts(ids: Sequence[str]) -> list[int]:
