@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TORCH ?= torch==2.13.0
+OLDEST := .venv/oldest
+ENGINE_TESTS := tests/inference tests/kernels tests/graphs/test_exact.py tests/graphs/test_approximate.py \
+	tests/tagging/test_model_files.py::test_a_model_of_each_format_still_gives_its_answers
 
-.PHONY: demo test test-adapters lint benchmark models
+.PHONY: demo test test-adapters test-oldest-numba test-generic-cpu lint benchmark models
 
 demo: .venv/has-core
 	$(BIN)/seqbp train corpora/sample.conllu -o .venv/sample.seqbp
@@ -17,6 +20,13 @@ test: .venv/has-test
 # spaCy, scikit-learn, PyTorch and Dask. It needs SEQBP_DATA and downloads dslim/bert-base-NER; a skip is a failure.
 test-adapters: .venv/has-test-adapters
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder tests/integrations/heavy
+
+test-oldest-numba: $(OLDEST)/has-test
+	$(OLDEST)/bin/pytest -q $(ENGINE_TESTS)
+
+# A processor with none of the wide vector instructions.
+test-generic-cpu: .venv/has-test
+	NUMBA_CPU_NAME=generic $(BIN)/pytest -q $(ENGINE_TESTS) --ignore tests/kernels/test_cache.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
@@ -36,6 +46,11 @@ $(BIN)/python:
 
 .venv/has-core: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+$(OLDEST)/has-test: pyproject.toml
+	$(PYTHON) -m venv $(OLDEST)
+	$(OLDEST)/bin/python -m pip install -q --no-compile -e ".[test]" "numba==0.62.*"
 	touch $@
 
 # PyTorch goes in first, so that no extra chooses another build of it.

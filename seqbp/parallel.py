@@ -1,16 +1,20 @@
 """Spreading work over threads, or over a Dask cluster. Results keep their order."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
 from seqbp.errors import SeqbpError
 
 Result = TypeVar("Result")
-Workers = Any  # a number of threads, -1 for every core, or a dask.distributed.Client
+Workers = Any  # a number of threads, -1 for every usable core, or a dask.distributed.Client
+CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def is_cluster(workers: Workers) -> bool:
@@ -24,7 +28,16 @@ def worker_count(workers: Workers) -> int:
         return max(sum(workers.nthreads().values()), 1)
     if not isinstance(workers, int) or (workers < 1 and workers != -1):
         raise SeqbpError(f"workers must be a number from 1, -1 for every core, or a Dask client, not {workers!r}")
-    return workers if workers > 0 else os.cpu_count() or 1
+    return workers if workers > 0 else _usable_cores()
+
+
+def _usable_cores() -> int:
+    """Those that this process may run on, and no more than its container's share of processor time."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # there is no such file, or the quota is "max"
+        quota, period = map(int, CPU_QUOTA.read_text().split())
+        return min(cores, math.ceil(quota / period))
+    return cores
 
 
 def place(items: list[Any], workers: Workers) -> list[Any]:

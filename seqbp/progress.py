@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 
 
 def track(items: Iterable[Item], label: str, wanted: bool, unit: str = "step") -> Iterable[Item]:
-    if not (wanted and sys.stderr.isatty()):
+    if not (wanted and sys.stderr and sys.stderr.isatty()):
         return items
     from tqdm import tqdm
 

@@ -8,7 +8,6 @@ import seqbp
 from seqbp.cli import main
 from tests.samples import KINDS, SAMPLE
 
-os.environ["SEQBP_CHECK_KERNELS"] = "1"
 for name in "FORCE_COLOR", "TTY_COMPATIBLE":  # these make rich take captured output for a terminal
     os.environ.pop(name, None)
 # A background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.

@@ -1,1 +1,1 @@
-"""Compiled code. Nothing here checks its input: the packages above do, before they call it."""
+"""Compiled code. Only its arguments' types are checked here: the packages above check lengths and values."""

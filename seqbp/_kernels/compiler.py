@@ -1,17 +1,15 @@
-"""Where seqbp changes how Numba compiles. It uses Numba's internals, so pyproject.toml bounds the version.
+"""Where seqbp changes how Numba compiles. It uses Numba's internals, so `jit.py` skips it on later versions.
 
 - LLVM may not unroll a loop whose length it does not know. Most loops here run two to seven times, over
   a row's lanes; unrolled sixteen times, they spend longer deciding what is left over than working.
 - A helper gets no machine code of its own. Numba would optimise and compile it, and then again in each caller.
-- Loading cached code skips the imports and tables that only compiling needs.
 """
 
 from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import ir
-from numba.core import codegen, compiler, compiler_lock, compiler_machinery, lowering, typed_passes
-from numba.core.runtime import rtsys
+from numba.core import codegen, compiler, compiler_machinery, lowering, typed_passes
 
 _HOTTEST = "seqbp._kernels.products"  # its loops run 6% faster if they are optimised alone first
 
@@ -61,13 +59,3 @@ class Compiler(compiler.CompilerBase):
         ]
         pipeline.finalize()
         return [pipeline]
-
-
-def load_cached(kernel: Any, signature: tuple[Any, ...]) -> bool:
-    """Give a dispatcher its code from the disk cache, if that has it."""
-    with compiler_lock.global_compiler_lock:
-        rtsys.initialize(kernel.targetctx)
-        compiled = kernel._cache._load_overload(signature, kernel.targetctx)
-        if compiled is not None:
-            kernel.add_overload(compiled)
-    return compiled is not None

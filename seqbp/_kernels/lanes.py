@@ -127,7 +127,7 @@ def maximum_of_negatives(_: Any, a: Any, b: Any) -> Any:
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        if "+avx512f" not in context.codegen().magic_tuple()[2]:
+        if "+avx512f" not in str(getattr(context.codegen(), "magic_tuple", tuple)()):  # not a public method
             return _larger(builder, *args)
         bits = [builder.bitcast(each, ir.VectorType(_LONG, LANES)) for each in args]
         return builder.bitcast(builder.select(builder.icmp_unsigned("<", *bits), *bits), args[0].type)

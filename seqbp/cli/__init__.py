@@ -1,8 +1,12 @@
 """The `seqbp` command. Each command has a module, and imports what it needs only when it runs."""
 
+import glob
+import io
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from itertools import pairwise
 
 import click
 
@@ -29,10 +33,13 @@ def cli() -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake is one line on stderr."""
+    words = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file or a pipe gets UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"seqbp: {message}")
-            with cli.make_context("seqbp", sys.argv[1:] if arguments is None else arguments) as context:
+            with cli.make_context("seqbp", [*words[:1], *_expand_wildcards(words)]) as context:
                 cli.invoke(context)
         sys.stdout.flush()
     except click.exceptions.Exit as stop:
@@ -50,6 +57,21 @@ def main(arguments: list[str] | None = None) -> int:
     except (seqbp.SeqbpError, OSError, UnicodeError, MemoryError) as error:
         return _fail(str(error) or "out of memory", 1)
     return 0
+
+
+def _expand_wildcards(words: list[str]) -> Iterator[str]:
+    """The words after the command, with `*`, `?` and `~` expanded in file arguments, as Windows' shells do not.
+
+    click would also expand an option's value, such as the text to tag.
+    """
+    options = cli.commands[words[0]].params if words and words[0] in cli.commands else []
+    valued = {name for each in options if isinstance(each, click.Option) and not each.is_flag for name in each.opts}
+    for before, word in pairwise(words):
+        if before in valued or word.startswith("-") or os.path.lexists(word):
+            yield word
+        else:
+            pattern = os.path.expanduser(word).replace("[", "[[]")  # noqa: PTH111
+            yield from sorted(glob.glob(pattern, recursive=True)) or [word]  # noqa: PTH207
 
 
 def _fail(message: str, status: int) -> int:

@@ -19,8 +19,7 @@ STREAMED_PER_TASK = 16  # one item of a stream takes less time than Dask needs t
 class Parcel:
     """An object that crosses the cluster as bytes, and is opened once where it is used.
 
-    Dask's own transport can leave arrays read-only or unaligned, and a kernel is compiled for the
-    first arrays that it sees. Pickle's protocol 4 always gives ordinary ones.
+    Dask's own transport can leave arrays read-only or unaligned. Pickle's protocol 4 always gives ordinary ones.
     """
 
     def __init__(self, contents: Any) -> None:

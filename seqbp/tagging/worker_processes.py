@@ -37,6 +37,8 @@ class _Rendered(NamedTuple):
 def render_parts(renderer: Renderer, parts: Iterable[Part], workers: int) -> Generator[str, None, None]:
     """The output, which is the same for any number of workers. Closing the generator stops them."""
     count, parts = worker_count(workers), iter(parts)
+    if sys.platform == "win32":
+        count = min(count, 61)  # the most that a pool can wait for there
     is_serial = count == 1 or renderer.request.to == "csv"  # CSV numbers its sentences
     # The first part loads the kernels for the workers to inherit, and a short input needs no workers.
     for part in islice(parts, None if is_serial else 1):

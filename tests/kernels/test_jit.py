@@ -1,49 +1,126 @@
-"""The compiled code's cache, in fresh processes."""
+"""Calling kernels, and what that leaves of the process."""
 
 import os
-import subprocess
-import sys
+from typing import NamedTuple
 
+import numba
 import numpy as np
+import pytest
 
+import seqbp
 from seqbp._kernels.elementary import exp, log1p
-from seqbp._kernels.jit import plain_entry
-from tests.samples import ROOT, run_python
+from seqbp._kernels.jit import entry, plain_entry
+from seqbp._kernels.rows import Ragged
+from tests.samples import run_python
 
-# One entry point under two algebras. If they shared a cache file, a max could return a sum.
-PROGRAM = """
-import sys
-import numpy as np
-from seqbp._kernels.algebras import MAX_SUM, SUM_PRODUCT
-from seqbp._kernels.jit import entry
+
+class Table(NamedTuple):
+    rows: Ragged
+    scale: int
+
 
 @entry
-def combine(algebra, values):
-    return algebra.plus(values[0], values[1])
+def scaled_sum(table):
+    return table.rows.values.sum() * table.scale
 
-print(*(combine({"sum": SUM_PRODUCT, "max": MAX_SUM}[name], np.array([2.0, 3.0])) for name in sys.argv[1:]))
+
+def table_of(values, scale=1):
+    return Table(Ragged(values, np.zeros(1, np.int64)), scale)
+
+
+@pytest.mark.parametrize(
+    ("values", "scale"),
+    [
+        (np.arange(6), 1),
+        (np.arange(6, dtype=np.float32), 1),
+        (np.arange(6.0).reshape(2, 3), 1),
+        (np.frombuffer(np.arange(6.0).tobytes()), 1),
+        (np.arange(6.0), 0.5),
+    ],
+)
+def test_a_kernel_never_reads_one_type_as_another(values, scale):
+    assert scaled_sum(table_of(np.ones(3))) == 3
+    assert scaled_sum(table_of(values, scale)) == 15 * scale
+
+
+@pytest.mark.parametrize(
+    "values", [np.ones((2, 3), order="F"), np.ones((2, 6))[:, ::2], np.ones((2, 3), np.dtype(float).newbyteorder())]
+)
+def test_a_kernel_refuses_another_layout(values):
+    assert scaled_sum(table_of(np.ones((2, 3)))) == 6
+    with pytest.raises(TypeError, match="C order"):
+        scaled_sum(table_of(values))
+
+
+@pytest.mark.parametrize("table", [table_of(None), Table(None, 1), Table((np.ones(3),), 1)])
+def test_a_kernel_refuses_what_is_not_an_array(table):
+    assert scaled_sum(table_of(np.ones(3))) == 3
+    with pytest.raises(numba.TypingError):
+        scaled_sum(table)
+
+
+def test_other_named_tuples_keep_their_fields():
+    seqbp.chain(np.zeros((2, 2)), np.zeros((2, 2))).best()
+
+    class Mixed(NamedTuple):
+        state: int
+        label: float
+
+    class Uniform(NamedTuple):
+        total: float
+        load: float
+
+    assert numba.njit(lambda a, b: a.state + a.label + b.total + b.load)(Mixed(1, 2.0), Uniform(3.0, 4.0)) == 10
+
+
+UNTOUCHED = """
+import gc, logging, os, random, re, signal, sys, warnings
+import numba, numpy as np, scipy.optimize, scipy.sparse, scipy.special
+
+def state():
+    signals = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
+    settings = {name: value for name, value in vars(numba.config).items() if name.isupper()}
+    return repr([
+        gc.isenabled(), gc.get_threshold(), logging.root.handlers, logging.root.level, os.environ, random.getstate(),
+        np.random.get_state(), np.geterr(), warnings.filters, sys.getrecursionlimit(), sys.path, signals, settings,
+    ])
+
+def machine_code():
+    function = numba.njit(lambda values: (values * values + 1).sum())
+    function(np.ones(3))
+    return re.findall(r"(?m)^\\t([a-z]\\w*)", function.inspect_asm(function.signatures[0]))
+
+code, before = machine_code(), state()
+import seqbp
+seqbp.chain(np.zeros((2, 2)), np.zeros((2, 2))).sample(2)
+print(state() == before, machine_code() == code != [])
 """
 
 
-def test_two_cold_processes_leave_a_cache_that_a_third_can_trust(tmp_path):
-    program = tmp_path / "program.py"
-    program.write_text(PROGRAM)
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "cwd": ROOT}
-    cold = [subprocess.Popen([sys.executable, program, name], **options) for name in ("sum", "max")]
-    for process, expected in zip(cold, ("5.0\n", "3.0\n")):
-        out, err = process.communicate()
-        assert out == expected and err.count("compiling") == 1
-    warm = run_python(program, "max", "sum")
-    assert (warm.stdout, warm.stderr) == ("3.0 5.0\n", "")
+def test_compiling_and_running_leave_the_process_as_it_was(tmp_path):
+    done = run_python("-c", UNTOUCHED, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
+    assert done.stdout == "True True\n", done.stderr
 
 
-def test_it_runs_where_no_cache_can_be_written(tmp_path):
-    program, blocker = tmp_path / "program.py", tmp_path / "__pycache__"
-    program.write_text(PROGRAM)
-    blocker.touch()  # a file where each folder would go stops even root
-    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocker))
-    assert run_python(program, "sum", env=os.environ | nowhere).stdout == "5.0\n"
-    assert not list(tmp_path.rglob("*.nbi"))
+LATER = """
+import numba, numpy as np, sys
+numba.version_info = numba.version_info._replace(short=(1, 0))
+import seqbp
+log_z = seqbp.chain(np.zeros((2, 2)), np.zeros((2, 2))).log_partition
+print(round(log_z, 4), "seqbp._kernels.compiler" in sys.modules)
+"""
+
+
+def test_a_later_numba_compiles_in_its_own_way_and_is_cached(tmp_path):
+    cold, warm = (run_python("-c", LATER, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) for _ in range(2))
+    assert cold.stdout == warm.stdout == "1.3863 False\n"
+    assert "compiling" in cold.stderr and not warm.stderr
+
+
+def test_a_disabled_compiler_is_one_line():
+    done = run_python("-m", "seqbp", "tag", "--text", "Hello", env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    assert done.returncode == 1
+    assert done.stderr == "seqbp: error: seqbp runs only as compiled code; unset NUMBA_DISABLE_JIT\n"
 
 
 def test_import_is_light():

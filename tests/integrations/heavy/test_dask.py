@@ -54,7 +54,7 @@ def jobs_held(dask_worker):
 def test_tagging(client, cache, text):
     tagger = seqbp.load("en")
     assert tagger.tag_sents(iter(text), workers=client) == tagger.tag_sents(text)
-    assert list(cache.rglob("*.nbi")), "the workers did not compile for themselves"
+    assert list(cache.rglob("*.nbc")), "the workers did not compile for themselves"
     found = tagger.marginals_sents(text, workers=client)
     assert np.array_equal(np.vstack(found), np.vstack(tagger.marginals_sents(text)))
     assert found[0].flags.writeable
