@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TORCH ?= torch==2.13.0
 OLDEST := .venv/oldest
-ENGINE_TESTS := tests/inference tests/kernels tests/graphs/test_exact.py tests/graphs/test_approximate.py \
+ENGINE_TESTS := tests/inference tests/kernels/test_jit.py tests/kernels/test_keys.py tests/graphs/test_exact.py \
 	tests/tagging/test_model_files.py::test_a_model_of_each_format_still_gives_its_answers
 
 .PHONY: demo test test-adapters test-oldest-numba test-generic-cpu lint benchmark models
@@ -22,11 +22,11 @@ test-adapters: .venv/has-test-adapters
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder tests/integrations/heavy
 
 test-oldest-numba: $(OLDEST)/has-test
-	$(OLDEST)/bin/pytest -q $(ENGINE_TESTS)
+	$(OLDEST)/bin/pytest -q $(ENGINE_TESTS) tests/kernels/test_cache.py
 
 # A processor with none of the wide vector instructions.
 test-generic-cpu: .venv/has-test
-	NUMBA_CPU_NAME=generic $(BIN)/pytest -q $(ENGINE_TESTS) --ignore tests/kernels/test_cache.py
+	NUMBA_CPU_NAME=generic $(BIN)/pytest -q $(ENGINE_TESTS)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

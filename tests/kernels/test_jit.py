@@ -106,7 +106,7 @@ LATER = """
 import numba, numpy as np, sys
 numba.version_info = numba.version_info._replace(short=(1, 0))
 import seqbp
-log_z = seqbp.chain(np.zeros((2, 2)), np.zeros((2, 2))).log_partition
+log_z = seqbp.chain(np.zeros((2, 2)), np.zeros((2, 2))).log_partition().item()
 print(round(log_z, 4), "seqbp._kernels.compiler" in sys.modules)
 """
 
