@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TORCH ?= torch==2.13.0
 OLDEST := .venv/oldest
-ENGINE_TESTS := tests/inference tests/kernels/test_jit.py tests/kernels/test_keys.py tests/graphs/test_exact.py \
+ENGINE_TESTS := tests/engine tests/jit/test_jit.py tests/jit/test_keys.py tests/graphs/test_exact.py \
 	tests/tagging/test_model_files.py::test_a_model_of_each_format_still_gives_its_answers
 
 .PHONY: demo test test-adapters test-oldest-numba test-generic-cpu lint benchmark models
@@ -22,7 +22,7 @@ test-adapters: .venv/has-test-adapters
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder tests/integrations/heavy
 
 test-oldest-numba: $(OLDEST)/has-test
-	$(OLDEST)/bin/pytest -q $(ENGINE_TESTS) tests/kernels/test_cache.py
+	$(OLDEST)/bin/pytest -q $(ENGINE_TESTS) tests/jit/test_cache.py
 
 # A processor with none of the wide vector instructions.
 test-generic-cpu: .venv/has-test

@@ -10,8 +10,9 @@ from seqbp.errors import ImpossibleError, SeqbpError, TooLargeError
 
 if TYPE_CHECKING:
     from seqbp.corpus import Corpus, Sentence, read_corpus, write_corpus
+    from seqbp.corpus.english.tokenize import tokenize
     from seqbp.corpus.spans import read_spans
-    from seqbp.corpus.tokenize import tokenize
+    from seqbp.engine import Posterior, chain, tree
     from seqbp.evaluation.audit import audit, most_uncertain
     from seqbp.evaluation.bootstrap import confidence_intervals
     from seqbp.evaluation.cross_validation import cross_validate
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from seqbp.evaluation.report import write_report
     from seqbp.evaluation.significance import compare
     from seqbp.graphs import BayesianNetwork, FactorGraph, read_evidence, read_graph, write_evidence, write_graph
-    from seqbp.inference import Posterior, chain, tree
     from seqbp.integrations.pos_tag import pos_tag, pos_tag_sents
     from seqbp.tagging.baum_welch import baum_welch
     from seqbp.tagging.loading import from_bytes, load
@@ -35,7 +35,7 @@ __version__ = "0.2.0"
 _HOMES = {
     "corpus": ("Corpus", "Sentence", "read_corpus", "write_corpus"),
     "corpus.spans": ("read_spans",),
-    "corpus.tokenize": ("tokenize",),
+    "corpus.english.tokenize": ("tokenize",),
     "evaluation.audit": ("audit", "most_uncertain"),
     "evaluation.bootstrap": ("confidence_intervals",),
     "evaluation.cross_validation": ("cross_validate",),
@@ -44,7 +44,7 @@ _HOMES = {
     "evaluation.report": ("write_report",),
     "evaluation.significance": ("compare",),
     "graphs": ("BayesianNetwork", "FactorGraph", "read_evidence", "read_graph", "write_evidence", "write_graph"),
-    "inference": ("Posterior", "chain", "tree"),
+    "engine": ("Posterior", "chain", "tree"),
     "integrations.pos_tag": ("pos_tag", "pos_tag_sents"),
     "tagging.baum_welch": ("baum_welch",),
     "tagging.loading": ("from_bytes", "load"),

@@ -3,7 +3,7 @@
 import gc
 
 import seqbp
-from seqbp.collector import collector_paused
+from seqbp._support.collector import collector_paused
 
 
 def test_overlapping_pauses_leave_it_on():

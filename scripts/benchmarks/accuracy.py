@@ -11,7 +11,7 @@ import numpy as np
 import seqbp
 from benchmarks.timing import Figure
 from benchmarks.treebanks import OTHERS, size, treebank, words_of
-from seqbp.corpus.tokenize import words_of as cut_sentence
+from seqbp.corpus.english.tokenize import words_of as cut_sentence
 from seqbp.evaluation.metrics import Evaluation
 
 

@@ -18,7 +18,7 @@ import seqbp
 from benchmarks.timing import Figure, Row, compare, fastest, run_python
 from seqbp.cli import main
 from seqbp.corpus import Corpus, open_input, read_corpus, write_corpus
-from seqbp.corpus.tokenize import tokenize
+from seqbp.corpus.english.tokenize import tokenize
 
 COPIES = 10
 MEMORY_TOKENS = 1_000_000  # and COPIES times that

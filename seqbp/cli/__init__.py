@@ -23,8 +23,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
 @click.group(
-    commands=[train, tag, evaluate, audit, rank, infer],
-    context_settings={"help_option_names": ["-h", "--help"]},
+    commands=[train, tag, evaluate, audit, rank, infer], context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(seqbp.__version__, message="seqbp %(version)s")
 def cli() -> None:

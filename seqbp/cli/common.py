@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
+from seqbp._support.printing import printable
 from seqbp.corpus import INPUT_FORMATS, Corpus
 from seqbp.corpus.spans import SCHEMES
-from seqbp.printing import printable
 
 FRACTION = click.FloatRange(0, 1, min_open=True)
 _ARGUMENT = re.compile(r"`([a-z_]+)=([\w'-]*)`")
@@ -42,10 +42,7 @@ def _together(*options: Callable[..., Any]) -> Callable[..., Any]:
 reading_options = _together(
     click.option("--column", metavar="NAME|N", help="The tag column, such as upos, xpos or 3."),
     click.option(
-        "--from",
-        "format",
-        type=click.Choice(INPUT_FORMATS),
-        help="The input's format, if it is not told rightly.",
+        "--from", "format", type=click.Choice(INPUT_FORMATS), help="The input's format, if it is not told rightly."
     ),
     click.option("--encoding", metavar="NAME", help="The input's encoding.  [default: UTF-8]"),
     click.option("--word-column", metavar="NAME|N", help="The column of the words in a table."),

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import seqbp
+from seqbp._support.files import REPORT, check_output
 from seqbp.cli import common
-from seqbp.files import REPORT, check_output
 
 if TYPE_CHECKING:
     from seqbp.evaluation.metrics import Evaluation

@@ -4,8 +4,8 @@ import json
 
 import click
 
+from seqbp._support.printing import printable
 from seqbp.cli import common
-from seqbp.printing import printable
 
 
 @click.command(cls=common.Command)
@@ -15,10 +15,7 @@ from seqbp.printing import printable
 @click.option("-q", "--query", multiple=True, metavar="VARIABLE", help="Show only this marginal. Repeat for more.")
 @click.option("--best", is_flag=True, help="Also give the most probable completion.")
 @click.option(
-    "--method",
-    type=click.Choice(["exact", "loopy", "mean-field", "gibbs"]),
-    default="exact",
-    show_default=True,
+    "--method", type=click.Choice(["exact", "loopy", "mean-field", "gibbs"]), default="exact", show_default=True
 )
 @click.option("--max-bytes", type=int, metavar="N", help="The memory limit of exact inference.  [default: 4 GiB]")
 @click.option("--json", "as_json", is_flag=True, help="Write one JSON object.")

@@ -11,6 +11,8 @@ from typing import Any
 import click
 
 import seqbp
+from seqbp._support.files import check_writable, is_among, not_replaced, suffix_of, text_output
+from seqbp._support.printing import printable
 from seqbp.cli import common
 from seqbp.cli.tagging.parts import Part, divide
 from seqbp.corpus import OUTPUT_FORMATS, Record, read_corpus
@@ -18,8 +20,6 @@ from seqbp.corpus.formats.detection import SUFFIXES
 from seqbp.corpus.reading import open_files, options_like
 from seqbp.corpus.streams.sources import list_files
 from seqbp.corpus.writing import format_for_name
-from seqbp.files import check_writable, is_among, not_replaced, suffix_of, text_output
-from seqbp.printing import printable
 
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\r*\n)")
 COVERAGE = 0.99
@@ -36,10 +36,7 @@ COVERAGE = 0.99
 @click.option("--confidence", is_flag=True, help="Give the probability of each tag that is written.")
 @click.option("--nbest", type=click.IntRange(1), metavar="K", help="Give the K best sequences (JSON Lines).")
 @click.option(
-    "--spans",
-    type=common.FRACTION,
-    metavar="P",
-    help="Give the spans with probability P or more (JSON Lines).",
+    "--spans", type=common.FRACTION, metavar="P", help="Give the spans with probability P or more (JSON Lines)."
 )
 @click.option("--sets", metavar="CORPUS", help="Give tag sets that reach --coverage on this corpus (JSON Lines).")
 @click.option("--coverage", type=common.FRACTION, help=f"Of the tag sets.  [default: {COVERAGE}]")
@@ -79,7 +76,7 @@ def tag(
     from seqbp.cli.tagging.overwriting import checked_output
     from seqbp.cli.tagging.rendering import Renderer, Request
     from seqbp.cli.tagging.worker_processes import render_parts
-    from seqbp.corpus.tokenize import tokenize
+    from seqbp.corpus.english.tokenize import tokenize
     from seqbp.tagging.constraints import lexicon_of
 
     tagger = seqbp.load(model)

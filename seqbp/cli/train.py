@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 import seqbp
+from seqbp._support.files import MODEL, check_output
+from seqbp._support.printing import printable
 from seqbp.cli import common
 from seqbp.corpus import open_input
-from seqbp.files import MODEL, check_output
-from seqbp.printing import printable
 
 
 @click.command(cls=common.Command)

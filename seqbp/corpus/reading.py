@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from typing import Any, Protocol
 
-from seqbp.collector import collector_paused
+from seqbp._support.collector import collector_paused
 from seqbp.corpus.formats import check_format, read_file
 from seqbp.corpus.nltk_corpora import NltkCorpus, is_nltk_source
 from seqbp.corpus.objects import tagged_sentence

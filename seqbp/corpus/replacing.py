@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
+from seqbp._support.files import FilePath, has_contents, not_replaced, suffix_of
 from seqbp.corpus.formats import read_file
 from seqbp.corpus.formats.jsonl import is_own_output
 from seqbp.corpus.formats.table.layout import PROBABILITY
@@ -16,7 +17,6 @@ from seqbp.corpus.streams.records import Record, gather_records
 from seqbp.corpus.streams.sources import TextFile, open_text
 from seqbp.corpus.values import candidates
 from seqbp.errors import SeqbpError
-from seqbp.files import FilePath, has_contents, not_replaced, suffix_of
 
 COMPARED = 5000  # tokens at the start of a file that show what it holds
 _PLACEHOLDERS = frozenset(["", "_", "-", "?"])

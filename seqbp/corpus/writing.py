@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import Any
 
+from seqbp._support.files import FilePath, check_writable, suffix_of, text_output
 from seqbp.corpus.formats.conllu import NAMES
 from seqbp.corpus.formats.conllu_writing import renumbered, write_conllu
 from seqbp.corpus.formats.detection import SUFFIXES
@@ -20,7 +21,6 @@ from seqbp.corpus.streams.passages import JOINED_MARK
 from seqbp.corpus.streams.records import Extras, Record, cannot_hold
 from seqbp.corpus.values import Label
 from seqbp.errors import SeqbpError, unknown_name
-from seqbp.files import FilePath, check_writable, suffix_of, text_output
 
 OUTPUT_FORMATS = ("conllu", "jsonl", "tsv", "slash", "underscore", "csv", "columns")
 _NO_PLACE_FOR_TAGS = ("tokens", "text", "nltk")

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from seqbp._support.checks import as_count
+from seqbp._support.parallel import Workers
 from seqbp.corpus.sentence import Sentence
 from seqbp.evaluation.cross_validation import held_out_predictions
 from seqbp.evaluation.predictions import UNTAGGED, Predictions, check_tagger
-from seqbp.inference.checks import as_count
-from seqbp.parallel import Workers
 from seqbp.tagging.chunks import chunks
 from seqbp.tagging.tagger import Tagger
 

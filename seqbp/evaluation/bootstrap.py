@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.checks import as_count, random_generator
 from seqbp.evaluation.cross_validation import CrossValidation, as_evaluation
 from seqbp.evaluation.metrics import Evaluation
 from seqbp.evaluation.tallies import Tallies, figures, tally
-from seqbp.inference.checks import as_count, random_generator
 
 RESAMPLES = 2000
 _MOST_RESAMPLES = 10**6

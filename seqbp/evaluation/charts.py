@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
 from seqbp.evaluation.calibration import reliability
 from seqbp.evaluation.metrics import confusion_matrix
 from seqbp.evaluation.predictions import Answers, Predictions

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from seqbp._support.checks import as_count
+from seqbp._support.parallel import Workers, spread
+from seqbp._support.progress import track
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.tagsets import retagged
 from seqbp.errors import SeqbpError
 from seqbp.evaluation.metrics import Evaluation, measure
 from seqbp.evaluation.predictions import Answers, Predictions, joint_tags, predict, scored_as
-from seqbp.inference.checks import as_count
-from seqbp.parallel import Workers, spread
-from seqbp.progress import track
 from seqbp.tagging.training import prepare, train
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.parallel import Workers
 from seqbp.evaluation.predictions import Predictions, corpus_for, predict, scored_as
 from seqbp.evaluation.spans import SpanMatch
 from seqbp.evaluation.tallies import figures, tally
-from seqbp.parallel import Workers
 from seqbp.tagging.tagger import Tagger
 
 TOP_CONFUSIONS = 10

@@ -9,18 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array, bounds_of
+from seqbp._support.parallel import Workers, spread
+from seqbp._support.progress import track
 from seqbp.corpus.reading import as_corpus, read_corpus
 from seqbp.corpus.sentence import Corpus, Sentence
 from seqbp.corpus.spans import Scheme, find_scheme
 from seqbp.corpus.tagsets import retagged, scored_features, universal_map
 from seqbp.errors import SeqbpError
 from seqbp.evaluation.spans import SpanMatch, match_spans
-from seqbp.inference.forest import bounds_of
+from seqbp.features.lexicon import renumber
 from seqbp.models.labels import find_tags, tag_sequences
-from seqbp.models.lexicon import renumber
-from seqbp.parallel import Workers, spread
-from seqbp.progress import track
 from seqbp.tagging.chunks import Chunk, chunks
 from seqbp.tagging.tagger import Tagger
 

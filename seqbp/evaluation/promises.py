@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.checks import as_fraction
 from seqbp.errors import SeqbpError
 from seqbp.evaluation.predictions import Answers, corpus_for, predict
-from seqbp.inference.checks import as_fraction
 from seqbp.tagging.chunks import chunks
 from seqbp.tagging.tagger import Tagger
 

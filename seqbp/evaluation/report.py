@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 
+from seqbp._support.files import REPORT, FilePath, atomic_write, check_output
 from seqbp.errors import SeqbpError
 from seqbp.evaluation import charts, wording
 from seqbp.evaluation.audit import Suspect, suspects
@@ -12,7 +13,6 @@ from seqbp.evaluation.bootstrap import RESAMPLES, Interval, confidence_intervals
 from seqbp.evaluation.cross_validation import CrossValidation, as_evaluation
 from seqbp.evaluation.metrics import Evaluation, Scores
 from seqbp.evaluation.significance import compare
-from seqbp.files import REPORT, FilePath, atomic_write, check_output
 
 ERRORS_SHOWN = 25
 _TEMPLATES = jinja2.Environment(

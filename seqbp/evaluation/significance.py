@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
 from seqbp.errors import SeqbpError
 from seqbp.evaluation.bootstrap import RESAMPLES, Interval, resample
 from seqbp.evaluation.cross_validation import CrossValidation, as_evaluation

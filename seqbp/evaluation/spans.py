@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
 from seqbp.corpus.spans import OUTSIDE, Scheme, Span, reader_for
 
 

@@ -6,21 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import graphviz
 
+from seqbp._support.printing import printable
 from seqbp.errors import SeqbpError
 from seqbp.graphs.messages import Message, format_weights
 from seqbp.graphs.model import Model
-from seqbp.printing import printable
 
 if TYPE_CHECKING:
-    from seqbp.graphs.posterior import Clique, CliqueMessage
+    from seqbp.graphs.exact.posterior import Clique, CliqueMessage
 
-_ARROW = {
-    "dir": "forward",
-    "color": "steelblue",
-    "fontcolor": "steelblue",
-    "fontsize": "10",
-    "constraint": "false",
-}
+_ARROW = {"dir": "forward", "color": "steelblue", "fontcolor": "steelblue", "fontsize": "10", "constraint": "false"}
 
 
 class Drawing(graphviz.Graph):

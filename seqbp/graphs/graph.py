@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.checks import as_count
+from seqbp.engine.messages import plain_weights
 from seqbp.errors import SeqbpError
-from seqbp.graphs import approximate
-from seqbp.graphs.approximate import Beliefs
+from seqbp.graphs.approximate import beliefs as approximate
+from seqbp.graphs.approximate.beliefs import Beliefs
 from seqbp.graphs.checks import pairs_in
+from seqbp.graphs.exact.posterior import GraphPosterior
+from seqbp.graphs.exact.solver import Solver
+from seqbp.graphs.exact.triangulation import DEFAULT_MAX_BYTES, HIGHEST_MAX_BYTES
 from seqbp.graphs.messages import Message, tree_messages
 from seqbp.graphs.model import Evidence, Model, Problem, Scope, SoftEvidence, pose
-from seqbp.graphs.posterior import GraphPosterior
-from seqbp.graphs.solver import Solver
 from seqbp.graphs.tables import Table, TablePool, check_axes
-from seqbp.graphs.triangulation import DEFAULT_MAX_BYTES, HIGHEST_MAX_BYTES
 from seqbp.graphs.variables import Name, Variables
-from seqbp.inference.checks import as_count
-from seqbp.inference.messages import plain_weights
 
 if TYPE_CHECKING:
     from seqbp.graphs.drawing import Drawing
@@ -138,11 +138,7 @@ class FactorGraph:
         return self._model().log_score(np.array([states[variable] for variable in range(len(states))], np.int64))
 
     def exact(
-        self,
-        evidence: Evidence = None,
-        soft_evidence: SoftEvidence = None,
-        *,
-        max_bytes: int = DEFAULT_MAX_BYTES,
+        self, evidence: Evidence = None, soft_evidence: SoftEvidence = None, *, max_bytes: int = DEFAULT_MAX_BYTES
     ) -> GraphPosterior:
         """The exact distribution given {variable: state} and {variable: a likelihood for each state}.
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
 from seqbp.graphs.model import Model
 from seqbp.graphs.variables import Name
 

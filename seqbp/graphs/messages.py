@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seqbp._kernels.graphs.arrays import NONE
-from seqbp._kernels.graphs.propagation import Rule
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.printing import printable
+from seqbp.engine.messages import plain_weights
 from seqbp.errors import SeqbpError
+from seqbp.graphs.approximate.propagation import Rule
+from seqbp.graphs.approximate.schedules import Propagation
+from seqbp.graphs.arrays import NONE
 from seqbp.graphs.model import Problem
-from seqbp.graphs.propagation import Propagation
 from seqbp.graphs.variables import Name
-from seqbp.inference.messages import plain_weights
-from seqbp.printing import printable
 
 
 @dataclass(frozen=True, eq=False, repr=False)

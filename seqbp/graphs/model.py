@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from seqbp._kernels.graphs.factors import FREE, Factors, Wiring
-from seqbp._kernels.graphs.wiring import wire
-from seqbp._kernels.rows import Array, Ragged
+from seqbp._jit.rows import Ragged
+from seqbp._support.arrays import Array
+from seqbp._support.checks import check_size
 from seqbp.errors import ImpossibleError
+from seqbp.graphs.approximate.wiring import wire
+from seqbp.graphs.factors import FREE, Factors, Wiring
 from seqbp.graphs.tables import Table, make_table
 from seqbp.graphs.variables import Name, Variables
-from seqbp.inference.checks import check_size
 
 Scope = tuple[int, ...]
 Evidence = Mapping[Name, Name] | None
@@ -40,8 +41,7 @@ class Model:
             _integers(sizes),
             _integers(accumulate(sizes, initial=0)),
             Ragged(
-                _integers(chain.from_iterable(self.scopes)),
-                _integers(accumulate(map(len, self.scopes), initial=0)),
+                _integers(chain.from_iterable(self.scopes)), _integers(accumulate(map(len, self.scopes), initial=0))
             ),
             _integers(map(starts.get, self.tables)),
             np.array([table.log_scale for table in self.tables]),

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
 from seqbp.errors import SeqbpError
 from seqbp.graphs.checks import as_below_one, as_list
 from seqbp.graphs.graph import FactorGraph

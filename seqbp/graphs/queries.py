@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from seqbp.errors import SeqbpError, unknown_name
-from seqbp.graphs.approximate import Beliefs
+from seqbp.graphs.approximate.beliefs import Beliefs
+from seqbp.graphs.exact.posterior import GraphPosterior
 from seqbp.graphs.graph import FactorGraph
-from seqbp.graphs.posterior import GraphPosterior
 from seqbp.graphs.variables import Name
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.checks import MAX_SCORE, as_numbers
 from seqbp.errors import SeqbpError, TooLargeError
-from seqbp.inference.checks import MAX_SCORE, as_numbers
 
 MAX_ENTRIES = 2**26  # in one table, or in all that a file declares
 MAX_AXES = 63  # NumPy's limit, less one for a stack of tables

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
 from seqbp.errors import SeqbpError
 
 

@@ -10,10 +10,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.extras import needs_extra
 from seqbp.corpus.sentence import Corpus, Sentence
 from seqbp.errors import SeqbpError
-from seqbp.integrations.extras import needs_extra
 from seqbp.models.labels import find_tags
 from seqbp.tagging.tagger import Tagger
 from seqbp.tagging.training import train

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 import seqbp
+from seqbp._support.extras import needs_extra
 from seqbp.errors import SeqbpError, unknown_name
-from seqbp.integrations.extras import needs_extra
 
 with needs_extra("spacy"):
     from spacy.language import Language
@@ -24,7 +24,7 @@ with needs_extra("spacy"):
     from spacy.util import minibatch, raise_error
 
 if TYPE_CHECKING:
-    from seqbp._kernels.rows import Array
+    from seqbp._support.arrays import Array
     from seqbp.corpus.spans import Scheme
     from seqbp.tagging.tagger import Tagger
 

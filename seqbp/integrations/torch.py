@@ -6,15 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array, bounds_of
+from seqbp._support.checks import MAX_SCORE, as_count, as_scores
+from seqbp._support.extras import needs_extra
 from seqbp.corpus.spans import Scheme
+from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.forest import chain_forest
+from seqbp.engine.likelihood import Likelihood
+from seqbp.engine.posterior import Posterior
+from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
-from seqbp.inference.checks import MAX_SCORE, as_count, as_scores
-from seqbp.inference.forest import bounds_of, chain_forest
-from seqbp.inference.posterior import Posterior, unchecked_posterior
-from seqbp.inference.transitions import Tables
-from seqbp.integrations.extras import needs_extra
-from seqbp.integrations.likelihood import Likelihood
 from seqbp.integrations.padded import Padding
 from seqbp.models.labels import allowed_steps
 from seqbp.tagging.spans import LikelySpan, SpanEvents
@@ -110,7 +111,7 @@ class CRF(torch.nn.Module):
         self, emissions: Tensor, mask: Tensor | None = None, *, allowed: Tensor | None = None
     ) -> list[list[int]]:
         """The most probable tags of each sequence's tokens."""
-        return _best_paths(self.posterior(emissions, mask, allowed=allowed))
+        return _best_paths(self._read(emissions, mask, allowed)[1])
 
     def marginals(self, emissions: Tensor, mask: Tensor | None = None, *, allowed: Tensor | None = None) -> Tensor:
         """P(tag), shaped like the emissions and zero where the mask is off. It carries no gradient."""
@@ -119,7 +120,7 @@ class CRF(torch.nn.Module):
 
     def posterior(self, emissions: Tensor, mask: Tensor | None = None, *, allowed: Tensor | None = None) -> Posterior:
         """The tokens' distribution, as from `seqbp.chain`: for n-best lists, samples and entropy."""
-        return self._read(emissions, mask, allowed)[1]
+        return Posterior(self._read(emissions, mask, allowed)[1])
 
     def entities(
         self, emissions: Tensor, mask: Tensor | None = None, *, allowed: Tensor | None = None
@@ -127,7 +128,7 @@ class CRF(torch.nn.Module):
         """The spans of each decoded sequence, with the probability of exactly those boundaries and that label."""
         if self._spans is None:
             raise SeqbpError("entities needs the tags' names; make the layer with CRF.for_spans")
-        (names, scheme, events), posterior = self._spans, self.posterior(emissions, mask, allowed=allowed)
+        (names, scheme, events), posterior = self._spans, self._read(emissions, mask, allowed)[1]
         found = [scheme.read([names[tag] for tag in path]) for path in _best_paths(posterior)]
         places = [
             (first + start, first + stop, events.labels.index(label))
@@ -137,7 +138,7 @@ class CRF(torch.nn.Module):
         probabilities = iter(events.probabilities(posterior, *np.array(places).T).tolist() if places else ())
         return [[LikelySpan(*span, next(probabilities)) for span in spans] for spans in found]
 
-    def _read(self, emissions: Tensor, mask: Tensor | None, allowed: Tensor | None) -> tuple[Padding, Posterior]:
+    def _read(self, emissions: Tensor, mask: Tensor | None, allowed: Tensor | None) -> tuple[Padding, Potentials]:
         if torch.jit.is_tracing():
             raise SeqbpError("a trace would freeze the CRF layer's answer; trace only the network that comes before it")
         padded = _array(emissions, "emissions")
@@ -151,7 +152,7 @@ class CRF(torch.nn.Module):
             raise _NotFiniteError(f"emissions{place} is {scores[token, tag]}; a score is a finite number or -inf")
         if allowed is not None:
             scores[~self._tag_mask(_array(allowed, "allowed"), "allowed", padding)] = -np.inf
-        return padding, unchecked_posterior(scores, chain_forest(bounds_of(padding.lengths)), self._tables())
+        return padding, Potentials(scores, chain_forest(bounds_of(padding.lengths)), self._tables())
 
     def _tables(self) -> Tables:
         def scores(name: str, *shape: int) -> Array:
@@ -244,7 +245,7 @@ def _array(tensor: Tensor, name: str) -> Array:
     return (tensor.float() if tensor.dtype is torch.bfloat16 else tensor).numpy(force=True)  # NumPy has no bfloat16
 
 
-def _best_paths(posterior: Posterior) -> list[list[int]]:
+def _best_paths(posterior: Potentials) -> list[list[int]]:
     tags = posterior.best().tolist()
     return [tags[start:stop] for start, stop in pairwise(posterior.forest.bounds.tolist())]
 

@@ -6,9 +6,10 @@ from itertools import chain
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
-from seqbp.corpus.sentence import Label, Sentence, candidates
+from seqbp._support.arrays import Array
+from seqbp.corpus.sentence import Sentence
 from seqbp.corpus.spans import Scheme
+from seqbp.corpus.values import Label, candidates
 from seqbp.errors import SeqbpError, TooLargeError
 
 MAX_TAGS = 1000

@@ -5,15 +5,15 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.spans import Scheme, find_scheme, repair_corpus
+from seqbp.engine.edges.transitions import Tables, Transitions
+from seqbp.engine.potentials import Potentials
 from seqbp.errors import SeqbpError
-from seqbp.inference.posterior import Posterior, unchecked_posterior
-from seqbp.inference.transitions import Tables, Transitions
-from seqbp.models.batch import Batch
+from seqbp.features.batch import Batch
+from seqbp.features.structure import Layout, Structure
 from seqbp.models.labels import Labels, allowed_steps, find_tags, tag_sequences
-from seqbp.models.structure import Layout, Structure
 
 
 class Model(Protocol):
@@ -34,7 +34,7 @@ class Model(Protocol):
     @property
     def transitions(self) -> Transitions: ...
 
-    def posterior(self, batch: Batch) -> Posterior: ...
+    def posterior(self, batch: Batch) -> Potentials: ...
 
     def unknown(self, batch: Batch) -> Array:
         """The positions of the words whose exact form training did not see."""
@@ -76,7 +76,7 @@ class TrainingData:
         forest, labels = layout.forest(batch.describe_token), Labels.of(sequences, tuple(sorted(tags)))
         if scheme and not labels.certain.all():  # gaps can hide a fault from `repair`
             steps = Tables.free(len(tags)).forbidding(allowed_steps(scheme, labels.tags))
-            free = unchecked_posterior(np.zeros((len(batch.words), len(tags))), forest, steps, describe=batch.describe)
+            free = Potentials(np.zeros((len(batch.words), len(tags))), forest, steps, describe=batch.describe)
             free.masked(labels.mask()).log_partition()
         return TrainingData(batch, structure, layout, labels, scheme, repaired)
 

@@ -2,19 +2,20 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.checks import as_fraction
+from seqbp.engine.beam import best_by_beam
+from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
-from seqbp.inference.beam import best_by_beam
-from seqbp.inference.checks import as_fraction
-from seqbp.inference.posterior import Posterior, unchecked_posterior
-from seqbp.models.batch import Batch
-from seqbp.models.structure import ROOT
+from seqbp.features.batch import Batch
+from seqbp.features.structure import ROOT
 from seqbp.tagging.constraints import Allowed, name_the_contradiction, position_mask
 from seqbp.tagging.spans import LikelySpan
 
@@ -31,7 +32,7 @@ class BatchPosterior:
         self.tagger, self.batch = tagger, batch
         self._free = tagger.model.posterior(batch)
         if tagger.rules.forbidden:
-            self._free = self._free._with(transitions=tagger.transitions)
+            self._free = replace(self._free, transitions=tagger.transitions)
         self._mask = tagger.rules.mask(batch, allowed)
         self.arrays = self._free if self._mask is None else self._free.masked(self._mask)
 
@@ -47,20 +48,20 @@ class BatchPosterior:
     @cached_property
     def token_marginals(self) -> Array:
         """All the sentences' marginals, end to end. Do not change it."""
-        return self.ask(Posterior.marginals)
+        return self.ask(Potentials.marginals)
 
     def marginals(self) -> list[Array]:
         return self.batch.split(self.token_marginals.copy())
 
     def edge_marginals(self) -> list[Array]:
-        marginals = self.ask(Posterior.edge_marginals)
+        marginals = self.ask(Potentials.edge_marginals)
         marginals[np.flatnonzero(self.arrays.types == ROOT)] = 0.0
         return self.batch.split(marginals)
 
     def states(self, decode: str = "viterbi", exact: bool = True) -> Array:
         """Every token's best tag, as a number."""
         if decode == "viterbi":
-            return self.ask(Posterior.best if exact else best_by_beam)
+            return self.ask(Potentials.best if exact else best_by_beam)
         if decode != "marginal":
             raise unknown_name("decoder", decode, DECODERS)
         marginals, steps = self.token_marginals, self.tagger.hard_steps
@@ -68,13 +69,13 @@ class BatchPosterior:
             return marginals.argmax(axis=1)
         # The most right tags in expectation, among the sequences that are possible.
         possible = np.where(self.arrays.scores > -np.inf, marginals, -np.inf)
-        return unchecked_posterior(possible, self.arrays.forest, steps, self.arrays.types).best()
+        return Potentials(possible, self.arrays.forest, steps, self.arrays.types).best()
 
     def best(self, decode: str = "viterbi") -> list[list[str]]:
         return self.batch.split(self.tagger.names(self.states(decode)))
 
     def top_k(self, k: int) -> list[list[tuple[list[str], float]]]:
-        states, probabilities = self.ask(Posterior.ranked, k)
+        states, probabilities = self.ask(Potentials.ranked, k)
         names, ends = self.tagger.names(states), self.batch.ends
         return [
             [(tags[start:stop], probability) for tags, probability in zip(names, row)]
@@ -82,11 +83,11 @@ class BatchPosterior:
         ]
 
     def sample(self, n: int, seed: int | None = 0) -> list[list[list[str]]]:
-        names, ends = self.tagger.names(self.ask(Posterior.sample, n, seed)), self.batch.ends
+        names, ends = self.tagger.names(self.ask(Potentials.sample, n, seed)), self.batch.ends
         return [[tags[start:stop] for tags in names] for start, stop in pairwise(ends)]
 
     def entropy(self) -> list[float]:
-        return self.ask(Posterior.entropy).tolist()
+        return self.ask(Potentials.entropy).tolist()
 
     def log_prob(self, assignments: Sequence[Allowed]) -> list[float]:
         """For each sentence, ln P(its tags, or any partial assignment)."""
@@ -95,7 +96,7 @@ class BatchPosterior:
         if len(assignments) != len(self.batch):
             raise SeqbpError(f"there are {len(self.batch)} sentences but {len(assignments)} assignments")
         return self.ask(
-            Posterior.log_share, position_mask(self.batch, assignments, self.tagger.tags, is_query=True)
+            Potentials.log_share, position_mask(self.batch, assignments, self.tagger.tags, is_query=True)
         ).tolist()
 
     def probability(self, assignments: Sequence[Allowed]) -> list[float]:

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from seqbp._support.checks import as_count, as_fraction, random_generator
+from seqbp._support.parallel import Workers
+from seqbp._support.progress import track
 from seqbp.corpus.values import as_label
 from seqbp.errors import SeqbpError
-from seqbp.inference.checks import as_count, as_fraction, random_generator
-from seqbp.models.batch import Batch
+from seqbp.features.batch import Batch
 from seqbp.models.hmm import baum_welch as em
 from seqbp.models.hmm.expectation import Text
 from seqbp.models.hmm.model import Hmm
 from seqbp.models.hmm.tables import TableHmm
 from seqbp.models.hmm.training import blank_hmm
 from seqbp.models.labels import MAX_TAGS, Labels, find_tags
-from seqbp.parallel import Workers
-from seqbp.progress import track
 from seqbp.tagging.chunks import chunks
 from seqbp.tagging.constraints import Rules
 from seqbp.tagging.tagger import Tagger

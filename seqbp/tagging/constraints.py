@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from seqbp._kernels.hashing import KeyTable
-from seqbp._kernels.rows import Array
-from seqbp._kernels.words.spelling import composed
-from seqbp.corpus.sentence import Corpus, candidates
+from seqbp._jit.hashing import KeyTable
+from seqbp._support.arrays import Array
+from seqbp._support.checks import are_booleans, as_mask, members
+from seqbp.corpus.sentence import Corpus
+from seqbp.corpus.values import candidates
+from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
-from seqbp.inference.checks import are_booleans, as_mask, members
-from seqbp.inference.posterior import Posterior
-from seqbp.models.batch import Batch
-from seqbp.models.keys import keys_of, look_up
+from seqbp.features.batch import Batch
+from seqbp.features.keys import keys_of, look_up
+from seqbp.features.spelling import composed
 from seqbp.models.labels import Labels
 
 # For one sentence: {position: a tag or a set of tags}, or a list with None where anything goes.
@@ -157,7 +158,7 @@ def position_mask(batch: Batch, allowed: Sequence[Allowed], tags: tuple[str, ...
     return mask
 
 
-def name_the_contradiction(posterior: Posterior, batch: Batch, mask: Array) -> ImpossibleError | None:
+def name_the_contradiction(posterior: Potentials, batch: Batch, mask: Array) -> ImpossibleError | None:
     """An error for the first token whose constraint leaves nothing possible, given those before it."""
 
     def fails(count: int) -> bool:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.checks import as_count
+from seqbp._support.printing import printable
+from seqbp.engine.edges.trigrams import Trigrams
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
-from seqbp.inference.checks import as_count
-from seqbp.inference.trigrams import Trigrams
 from seqbp.models.crf.contributions import contributions
 from seqbp.models.crf.model import Crf
-from seqbp.printing import printable
 from seqbp.tagging.batch_posterior import BatchPosterior
 from seqbp.tagging.factor_graph import transition_terms
 
@@ -81,10 +81,7 @@ def _edge_terms(one: BatchPosterior, best: Array, position: int, pair: Array) ->
     paths[position] = pair
     if isinstance(transitions, Trigrams):
         padded, table = np.pad(paths, ((1, 1), (0, 0)), constant_values=len(tags)), transitions.following()
-        steps = [
-            transitions.bigram[-1, paths[0]],
-            *table[transitions.state_of[padded[:-2], paths], padded[2:]],
-        ]
+        steps = [transitions.bigram[-1, paths[0]], *table[transitions.state_of[padded[:-2], paths], padded[2:]]]
         for step in range(position, min(position + 3, len(steps))):
             yield f"transition into {words[step] if step < len(words) else 'the end'}", steps[step]
         return

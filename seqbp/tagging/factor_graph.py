@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.trigrams import Trigrams
+from seqbp.engine.potentials import Potentials
 from seqbp.errors import TooLargeError
 from seqbp.graphs import BayesianNetwork, FactorGraph
-from seqbp.inference.posterior import Posterior
-from seqbp.inference.transitions import Tables
-from seqbp.inference.trigrams import Trigrams
 from seqbp.tagging.table_hmm import HmmTables
 
 MAX_TRIGRAM_TAGS = 150
 Term = tuple[tuple[int, ...], Array]  # some positions, and their scores
 
 
-def factor_graph(posterior: Posterior, tags: Sequence[str]) -> FactorGraph:
+def factor_graph(posterior: Potentials, tags: Sequence[str]) -> FactorGraph:
     """For one sentence: a factor for each word, then those of the edges, which share their tables."""
     graph = FactorGraph()
     for position in range(len(posterior.scores)):
@@ -26,7 +26,7 @@ def factor_graph(posterior: Posterior, tags: Sequence[str]) -> FactorGraph:
     return graph
 
 
-def transition_terms(posterior: Posterior) -> Iterator[Term]:
+def transition_terms(posterior: Potentials) -> Iterator[Term]:
     transitions, (nodes, above, _) = posterior.transitions, posterior.forest
     if len(nodes) and isinstance(transitions, Trigrams):
         yield from _trigram_terms(transitions, len(nodes))

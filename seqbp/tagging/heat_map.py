@@ -5,8 +5,8 @@ from html import escape
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
-from seqbp.printing import printable
+from seqbp._support.arrays import Array
+from seqbp._support.printing import printable
 
 _SHOWN = 0.005  # the least probability that is written
 _COLUMN = 0.05  # a tag gets a column if some word gives it this much, or likes it best

@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 from typing import IO
 
+from seqbp._support.files import FilePath
 from seqbp.errors import SeqbpError
-from seqbp.files import FilePath
-from seqbp.tagging.archive import DamagedError, read_archive, require
+from seqbp.models.archive import DamagedError, read_archive, require
 from seqbp.tagging.constraints import Rules
 from seqbp.tagging.model_format import read_model
 from seqbp.tagging.table_hmm import TableTagger

@@ -5,24 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
-from seqbp._kernels.words.features import HEAD
+from seqbp._support.arrays import Array
 from seqbp.corpus.spans import Scheme
+from seqbp.features.custom import MAX_VALUE
+from seqbp.features.extraction import HEAD
+from seqbp.features.guesser import Guesser
+from seqbp.features.keys import keys_of
+from seqbp.features.lexicon import Lexicon
+from seqbp.features.scaling import Scaling
+from seqbp.features.structure import Structure
+from seqbp.features.templates import is_word_attribute, looks_at_one_word, parts_of
+from seqbp.features.weights import FeatureWeights
+from seqbp.models.archive import Parts, require
 from seqbp.models.crf.inputs import Inputs
 from seqbp.models.crf.model import Crf
-from seqbp.models.crf.own_features import MAX_VALUE
-from seqbp.models.crf.scaling import Scaling
-from seqbp.models.guesser import Guesser
 from seqbp.models.hmm.model import Hmm, SoftCounts
 from seqbp.models.hmm.tables import TableHmm
-from seqbp.models.keys import keys_of
 from seqbp.models.labels import MAX_TAGS
-from seqbp.models.lexicon import Lexicon
 from seqbp.models.model import Model
-from seqbp.models.structure import Structure
-from seqbp.models.templates import is_word_attribute, looks_at_one_word, parts_of
-from seqbp.models.weights import FeatureWeights
-from seqbp.tagging.archive import Parts, require
 
 _MOST = 1e15  # of a count
 _HEAVIEST = 1e4  # of a weight
@@ -33,12 +33,7 @@ def model_parts(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
     """The header and the arrays."""
     fields: dict[str, Any] = {"kind": model.kind, "tags": model.tags}
     if isinstance(model, TableHmm):
-        fields |= {
-            "words": model.words,
-            "has_end": model.has_end,
-            "steps": model.steps,
-            "emissions": model.emissions,
-        }
+        fields |= {"words": model.words, "has_end": model.has_end, "steps": model.steps, "emissions": model.emissions}
     elif isinstance(model, Hmm | Crf):
         fields |= {
             "relations": model.structure.relations,
@@ -132,17 +127,7 @@ def _read_hmm(parts: Parts, structure: Structure, scheme: Scheme | None, guesser
     soft = SoftCounts(scales, cells, soft_emissions, parts.array("soft_bigrams", np.float64, shape, 0, _MOST))
     bigrams = parts.array("bigrams", np.float64, shape, 0, _MOST)
     counts = parts.array("trigram_counts", np.float64, (len(trigrams),), 1, _MOST)
-    return Hmm(
-        order,
-        structure,
-        scheme,
-        guesser,
-        bigrams,
-        trigrams,
-        counts,
-        parts.positive("trigram_smoothing"),
-        soft,
-    )
+    return Hmm(order, structure, scheme, guesser, bigrams, trigrams, counts, parts.positive("trigram_smoothing"), soft)
 
 
 def _crf_fields(crf: Crf) -> dict[str, Any]:

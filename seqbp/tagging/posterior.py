@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.checks import as_count
+from seqbp._support.printing import printable
+from seqbp.engine.potentials import Potentials
 from seqbp.errors import unknown_name
-from seqbp.inference.checks import as_count
-from seqbp.inference.posterior import Posterior
-from seqbp.printing import printable
 from seqbp.tagging.batch_posterior import BatchPosterior
 from seqbp.tagging.heat_map import heat_map
 from seqbp.tagging.spans import LikelySpan
@@ -24,7 +24,7 @@ class TagPosterior:
     def __init__(self, one: BatchPosterior) -> None:
         self._one = one
         self.words, self.tags = tuple(one.batch.words), one.tagger.tags
-        one.ask(Posterior.log_partition)  # contradictory constraints are refused at once
+        one.ask(Potentials.log_partition)  # contradictory constraints are refused at once
 
     def marginals(self) -> Array:
         """P(word i has tag k), as (n, K)."""

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.rows import Array, Ragged
-from seqbp._kernels.stretches import Stretches, stretch_pass
+from seqbp._jit.rows import Ragged
+from seqbp._support.arrays import Array, bounds_of
 from seqbp.corpus.spans import Scheme
+from seqbp.engine import running
+from seqbp.engine.potentials import Potentials
+from seqbp.engine.spans import Stretches, stretch_pass
 from seqbp.errors import TooLargeError
-from seqbp.inference import engine
-from seqbp.inference.forest import bounds_of
-from seqbp.inference.posterior import Posterior
 
 MAX_SPANS = 2**20  # in one answer, beyond one for each start and label
 
@@ -35,12 +35,12 @@ class SpanEvents:
         self._members = self._members.reshape(-1, len(tags))
         self._continues = np.array([[scheme.continues(tag, following) for following in tags] for tag in tags], bool)
 
-    def probabilities(self, posterior: Posterior, starts: Array, stops: Array, labels: Array) -> Array:
+    def probabilities(self, posterior: Potentials, starts: Array, stops: Array, labels: Array) -> Array:
         """Spans are given in order, by their first token, the token after their last, and their label's number."""
         which, _, probabilities = self._search(posterior, starts, stops, labels, 0.0)
         return np.bincount(which, probabilities, len(starts))
 
-    def likely(self, posterior: Posterior, marginals: Array, threshold: float) -> tuple[Array, Array, Array, Array]:
+    def likely(self, posterior: Potentials, marginals: Array, threshold: float) -> tuple[Array, Array, Array, Array]:
         """The starts, stops, labels and probabilities of all the spans that reach `threshold`, in order."""
         # No span is likelier than its first token's label. A bound that is met exactly must survive rounding.
         starts, labels = np.nonzero(marginals @ self._members.T >= threshold * (1 - 1e-9))
@@ -49,14 +49,14 @@ class SpanEvents:
         return starts[which][order], stops[order], labels[which][order], probabilities[order]
 
     def _search(
-        self, posterior: Posterior, starts: Array, stops: Array, labels: Array, threshold: float
+        self, posterior: Potentials, starts: Array, stops: Array, labels: Array, threshold: float
     ) -> tuple[Array, Array, Array]:
         members = Ragged(np.flatnonzero(self._members) % len(self._continues), bounds_of(self._members.sum(axis=1)))
         room = len(starts) + (MAX_SPANS if threshold else 1)  # pages cost nothing until they are used
         found, filled = np.empty((room, 3)), np.zeros(1, np.int64)
         starts, stops, labels = np.array([starts, stops, labels], np.int64)
         wanted = Stretches(starts, stops, labels, threshold, members, self._continues, found, filled)
-        engine.sum_product(stretch_pass, posterior._edges, posterior.forest, wanted, engine.NO_COUNTS)
+        running.sum_product(stretch_pass, posterior.edges, posterior.forest, wanted, running.NO_COUNTS)
         if filled[0] == len(found):
             raise TooLargeError(f"over {MAX_SPANS:,} spans reach a probability of {threshold:g}; raise the threshold")
         which, stops, probabilities = found[: filled[0]].T

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.checks import as_scores
+from seqbp.engine.posterior import tree as tree_posterior
 from seqbp.errors import SeqbpError, unknown_name
-from seqbp.inference.checks import as_scores
-from seqbp.inference.structures import tree as tree_posterior
 
 Position = tuple[int, ...]
 

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.checks import as_count
+from seqbp.engine import Posterior
 from seqbp.errors import SeqbpError
-from seqbp.inference.checks import as_count
 from seqbp.models.hmm.tables import TableHmm, from_tables
 from seqbp.tagging.constraints import Rules
 from seqbp.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
     from seqbp.graphs import BayesianNetwork
-    from seqbp.inference import Posterior
 
 
 class HmmTables(NamedTuple):
@@ -41,7 +41,7 @@ class TableTagger(Tagger):
 
     def chain(self, words: Any) -> "Posterior":
         """The array posterior for these words, which also gives the forward and backward messages."""
-        return self._one(words, None).arrays
+        return Posterior(self._one(words, None).arrays)
 
     def log_likelihood(self, words: Any) -> float:
         """ln P(words), summed over all tag sequences."""

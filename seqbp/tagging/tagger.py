@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
+from seqbp._support.parallel import Workers, spread
+from seqbp.engine.edges.transitions import Tables, Transitions
 from seqbp.errors import SeqbpError
-from seqbp.files import MODEL, FilePath, atomic_write, check_output
-from seqbp.inference.transitions import Tables, Transitions
-from seqbp.models.batch import Batch
+from seqbp.features.batch import Batch
+from seqbp.features.structure import ROOT
+from seqbp.models.archive import write_archive
 from seqbp.models.model import Model
-from seqbp.models.structure import ROOT
-from seqbp.parallel import Workers, spread
-from seqbp.tagging.archive import write_archive
 from seqbp.tagging.batch_posterior import BatchPosterior
 from seqbp.tagging.chunks import Chunk, chunks
 from seqbp.tagging.constraints import Allowed, Rules
@@ -151,7 +151,7 @@ class Tagger:
 
     def to_nltk(self) -> Any:
         """This tagger as an nltk `TaggerI`."""
-        from seqbp.integrations.nltk import NltkTagger
+        from seqbp.tagging.nltk_tagger import NltkTagger
 
         return NltkTagger(self)
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from seqbp._support.checks import as_count, random_generator
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.streams.columns import find_column
 from seqbp.errors import SeqbpError, unknown_name
-from seqbp.inference.checks import as_count, random_generator
-from seqbp.models.batch import Batch
+from seqbp.features.batch import Batch
+from seqbp.features.custom import custom_features
 from seqbp.models.crf.inputs import Inputs
 from seqbp.models.crf.model import Crf
-from seqbp.models.crf.own_features import own_features
 from seqbp.models.crf.training import Plan, default_templates, train_crf
 from seqbp.models.hmm.model import Hmm
 from seqbp.models.hmm.training import train_hmm
@@ -158,7 +158,7 @@ def _dev(dev: Any, corpus: Corpus, plan: Plan, data: TrainingData) -> Batch:
         layout.forest(batch.describe_token)
         plan.inputs.of_tokens(batch, layout)
         if plan.inputs.has_features:
-            own_features(batch)
+            custom_features(batch)
     except SeqbpError as error:
         raise type(error)(f"the dev set: {error}") from None
     return batch

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from seqbp import parallel
+from seqbp._support import parallel
 from seqbp.cli import main
 from seqbp.tagging import worker_processes
 from tests.samples import SAMPLE

@@ -161,10 +161,7 @@ def test_a_damaged_file_gives_a_result_or_one_clear_line(name, save, retag):
     generator = random.Random(name)
     for _ in range(60):
         path = save(name, mutate(FILES[name].encode(), generator))
-        for use in (
-            read_corpus,
-            lambda path: retag(path, generator.choice([None, "jsonl", "conllu"])).encode(),
-        ):
+        for use in (read_corpus, lambda path: retag(path, generator.choice([None, "jsonl", "conllu"])).encode()):
             try:
                 with warnings.catch_warnings(action="ignore"):
                     use(path)

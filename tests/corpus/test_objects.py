@@ -50,11 +50,7 @@ def test_a_bad_corpus_is_refused(corpus, message):
 
 def test_words_become_a_sentence():
     assert as_sentence(iter(["a", ""])).words == ["a", ""]
-    for bad, message in [
-        ("a b", "not the string"),
-        (["a", None], "word 2 is None"),
-        ({"a"}, "list of words"),
-    ]:
+    for bad, message in [("a b", "not the string"), (["a", None], "word 2 is None"), ({"a"}, "list of words")]:
         with pytest.raises(SeqbpError, match=message):
             as_sentence(bad)
 

@@ -79,12 +79,7 @@ def test_a_models_column_is_used_where_the_file_has_it(name, text, remembered, c
         ("a.mrg", "(S (-NONE- *) (X a))", {"traces": True}, [("*", "-NONE-"), ("a", "X")]),
         ("a.jsonl", '{"tokens": ["a"], "ner_tags": [0]}', {}, [("a", "0")]),
         ("a.jsonl", '{"tokens": ["a"], "xpos": ["N"], "upos": ["X"]}', {}, [("a", "X")]),
-        (
-            "a.jsonl",
-            '{"tokens": ["a", "b"], "tags": [null, ["N", "V"]]}',
-            {},
-            [("a", None), ("b", {"N", "V"})],
-        ),
+        ("a.jsonl", '{"tokens": ["a", "b"], "tags": [null, ["N", "V"]]}', {}, [("a", None), ("b", {"N", "V"})]),
     ],
 )
 def test_particular_forms(name, text, options, expected, save):

@@ -77,10 +77,7 @@ def test_tagsets_that_nltk_does_not_map(source, data):
 def test_chunk_columns_and_heads(data):
     corpus = read_corpus("nltk:conll2002:esp.testa", "ner")
     triples = nltk.corpus.conll2002.iob_sents("esp.testa")[0]
-    assert (corpus.column, list(zip(corpus[0].words, corpus[0].columns["pos"], corpus[0].tags))) == (
-        "ner",
-        triples,
-    )
+    assert (corpus.column, list(zip(corpus[0].words, corpus[0].columns["pos"], corpus[0].tags))) == ("ner", triples)
     graph = nltk.corpus.dependency_treebank.parsed_sents("wsj_0001.dp")[0]
     heads = read_corpus("nltk:dependency_treebank:wsj_0001.dp")[0].heads
     assert heads == [graph.nodes[address]["head"] for address in range(1, len(graph.nodes))]

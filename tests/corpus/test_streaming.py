@@ -70,8 +70,7 @@ def test_a_sentence_with_its_break_is_not_cut(save):
 
 
 @pytest.mark.parametrize(
-    ("format", "unit"),
-    [("columns", "owl\tX\n"), ("tokens", "owlet "), ("slash", "owl/X "), ("text", "owlet ")],
+    ("format", "unit"), [("columns", "owl\tX\n"), ("tokens", "owlet "), ("slash", "owl/X "), ("text", "owlet ")]
 )
 def test_a_run_without_punctuation_is_cut_every_10000_tokens(format, unit, save):
     notices = []

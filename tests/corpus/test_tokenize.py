@@ -6,8 +6,8 @@ import unicodedata
 
 import pytest
 
-from seqbp.corpus import word_rules
-from seqbp.corpus.tokenize import tokenize, words_of
+from seqbp.corpus.english import word_rules
+from seqbp.corpus.english.tokenize import tokenize, words_of
 from seqbp.errors import SeqbpError
 
 # The words expected, with "|" at each cut that has no space in the text.
@@ -105,13 +105,7 @@ def assert_covers(text, sentences):
 
 def test_every_character_is_in_exactly_one_word():
     rng = random.Random(0)
-    pieces = [
-        *"aAİß1.,!?'’\"`()-_/:@#&…。   \n\r\x00\x85\u0301\u200d\ud800👍🇫",
-        "n't",
-        "etc.",
-        "www.",
-        ".com",
-    ]
+    pieces = [*"aAİß1.,!?'’\"`()-_/:@#&…。   \n\r\x00\x85\u0301\u200d\ud800👍🇫", "n't", "etc.", "www.", ".com"]
     for _ in range(2000):
         text = "".join(rng.choices(pieces, k=rng.randrange(25)))
         sentences = tokenize(text)
@@ -127,7 +121,7 @@ def test_long_repetitive_text(unit):
 
 
 def test_importing_does_not_load_nltk():
-    code = "import sys, seqbp.corpus.tokenize; sys.exit('nltk' in sys.modules)"
+    code = "import sys, seqbp.corpus.english.tokenize; sys.exit('nltk' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -53,14 +53,7 @@ def test_an_unclear_target_is_never_overwritten(save, retag):
 def test_jsonl_always_has_tokens_and_tags(save):
     (record,) = open_input(save("a.jsonl", '{"words": ["a"], "upos": ["X"]}'))
     found = json.loads(Writer("jsonl").render(record, ["N"], [0.5], fields={"entropy": 1}))
-    assert found == {
-        "words": ["a"],
-        "upos": ["N"],
-        "tokens": ["a"],
-        "tags": ["N"],
-        "confidence": [0.5],
-        "entropy": 1,
-    }
+    assert found == {"words": ["a"], "upos": ["N"], "tokens": ["a"], "tags": ["N"], "confidence": [0.5], "entropy": 1}
 
 
 def test_a_bare_sentence_is_written_with_what_it_has(save):
@@ -81,40 +74,8 @@ def test_several_inputs_stay_apart_in_one_output(save, retag):
         retag([path, save("c.txt", "a/X")])
 
 
-WORDS = [
-    "a",
-    "é",
-    "_",
-    "#",
-    ".",
-    '"',
-    '"a"',
-    '""""',
-    ",",
-    "/",
-    "a b",
-    " ",
-    "",
-    "\t",
-    "\n",
-    "\xa0",
-    "\u2028",
-    "1",
-]
-WORDS += [
-    "2",
-    "<s>",
-    "%%",
-    "%% a",
-    "-DOCSTART-",
-    "word",
-    "tag",
-    "# a = b",
-    "[",
-    "a/b\xa0c",
-    "\ufeffa",
-    "Noun",
-]
+WORDS = ["a", "é", "_", "#", ".", '"', '"a"', '""""', ",", "/", "a b", " ", "", "\t", "\n", "\xa0", "\u2028", "1"]
+WORDS += ["2", "<s>", "%%", "%% a", "-DOCSTART-", "word", "tag", "# a = b", "[", "a/b\xa0c", "\ufeffa", "Noun"]
 TAGS = ["X", "Y", "X", "Y", "_", "a/b", "A B", ",", '"', "tag", "1", "0.5", "\xa0", None, frozenset("XY")]
 
 

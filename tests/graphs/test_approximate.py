@@ -96,8 +96,7 @@ def test_loopy_solves_a_large_grid():
 
 
 @pytest.mark.parametrize(
-    "options",
-    [{"damping": 1}, {"damping": "a"}, {"schedule": "flood"}, {"max_iterations": 0}, {"tolerance": np.nan}],
+    "options", [{"damping": 1}, {"damping": "a"}, {"schedule": "flood"}, {"max_iterations": 0}, {"tolerance": np.nan}]
 )
 def test_bad_settings_are_named(options):
     with pytest.raises(SeqbpError, match=next(iter(options))):

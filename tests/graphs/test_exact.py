@@ -10,7 +10,8 @@ from scipy.special import logsumexp
 
 import seqbp
 from seqbp import ImpossibleError, TooLargeError
-from seqbp.graphs import FactorGraph, triangulation
+from seqbp.graphs import FactorGraph
+from seqbp.graphs.exact import triangulation
 from tests.graphs.random_graphs import Case, grid, pairwise
 
 ATTRACT = np.array([[2.0, 1.0], [1.0, 3.0]])

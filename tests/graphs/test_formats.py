@@ -155,20 +155,7 @@ def test_evidence_files(saved, tmp_path):
 @pytest.mark.parametrize(("text", "name"), [(BIF, "g.bif"), (UAI, "g.uai")], ids=["bif", "uai"])
 def test_a_mutated_file_gives_a_result_or_a_one_line_error(saved, text, name):
     random, pieces = np.random.default_rng(0), re.findall(r"\w+|\W", text)
-    extras = [
-        *pieces,
-        *[""] * 40,
-        "-1",
-        "1e999",
-        "1e308",
-        "nan",
-        "9" * 5000,
-        "²",
-        "\0",
-        "table",
-        "default",
-        "0",
-    ]
+    extras = [*pieces, *[""] * 40, "-1", "1e999", "1e308", "nan", "9" * 5000, "²", "\0", "table", "default", "0"]
     for _ in range(1200):
         mutant = pieces[: random.integers(len(pieces)) + 1] if random.random() < 0.1 else pieces.copy()
         for at in random.integers(len(mutant), size=random.integers(1, 4)):

@@ -5,13 +5,13 @@ import pytest
 from pytest import approx
 
 import seqbp
-from seqbp.inference.transitions import Tables
-from seqbp.models.batch import Batch
+from seqbp.engine.edges.transitions import Tables
+from seqbp.features.batch import Batch
+from seqbp.features.structure import Layout
 from seqbp.models.crf import model
 from seqbp.models.crf.contributions import contributions
 from seqbp.models.crf.learner import gradient
 from seqbp.models.labels import Labels
-from seqbp.models.structure import Layout
 from tests import oracle
 
 BOUNDS = np.array([0, 3, 5])

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import seqbp
-from seqbp.models.batch import Batch
-from seqbp.models.crf.own_features import own_features
-from seqbp.models.keys import keys_of
+from seqbp.features.batch import Batch
+from seqbp.features.custom import custom_features
+from seqbp.features.keys import keys_of
 
 Named = enum.Enum("Named", {"A": "a"}, type=str)
 
@@ -25,7 +25,7 @@ Named = enum.Enum("Named", {"A": "a"}, type=str)
     ],
 )
 def test_keys_and_values_do_not_depend_on_batch_mates(features, expected, mate):
-    keyed, values = own_features(Batch([seqbp.Sentence(["x", "y"], features=[features, mate])]))
+    keyed, values = custom_features(Batch([seqbp.Sentence(["x", "y"], features=[features, mate])]))
     assert keyed.values[: keyed.starts[1]].tolist() == keys_of(list(expected)).tolist()
     assert values[: keyed.starts[1]].tolist() == list(expected.values())
 
@@ -33,4 +33,4 @@ def test_keys_and_values_do_not_depend_on_batch_mates(features, expected, mate):
 @pytest.mark.parametrize("value", [np.nan, np.inf, 1e16, 10**400])
 def test_a_number_out_of_range_is_named(value):
     with pytest.raises(seqbp.SeqbpError, match=r"position 0.*'size'"):
-        own_features(Batch([seqbp.Sentence(["x"], features=[{"size": value}])]))
+        custom_features(Batch([seqbp.Sentence(["x"], features=[{"size": value}])]))

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import seqbp
-from seqbp._kernels.words.spelling import composed
+from seqbp.features.spelling import composed
 from seqbp.tagging.spans import MAX_SPANS
 
 TAGS = ["A", "B", "C"]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from seqbp._support.files import has_contents, not_replaced
 from seqbp.corpus.replacing import check_replaces, foreign_tag
 from seqbp.corpus.sentence import Sentence
 from seqbp.corpus.streams.columns import is_number
@@ -11,7 +12,6 @@ from seqbp.corpus.streams.records import Record
 from seqbp.corpus.values import candidates
 from seqbp.corpus.writing import default_format
 from seqbp.errors import SeqbpError
-from seqbp.files import has_contents, not_replaced
 from seqbp.tagging.tagger import Tagger
 
 _WITHOUT_COLUMNS = ("slash", "underscore", "penn", "nltk")

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from seqbp._support.collector import collector_paused
 from seqbp.cli.tagging.overwriting import check_copy, check_in_place
 from seqbp.cli.tagging.parts import Part
-from seqbp.collector import collector_paused
 from seqbp.corpus.streams.records import Record
 from seqbp.corpus.writing import Writer
 from seqbp.errors import SeqbpError
-from seqbp.models.batch import Batch
+from seqbp.features.batch import Batch
 from seqbp.tagging.batch_posterior import BatchPosterior
 from seqbp.tagging.chunks import chunks
 from seqbp.tagging.posterior import format_tags

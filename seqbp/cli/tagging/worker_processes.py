@@ -17,10 +17,10 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
+from seqbp._support.parallel import in_order, worker_count
 from seqbp.cli.tagging.parts import Part
 from seqbp.cli.tagging.rendering import Renderer, Request
 from seqbp.errors import SeqbpError
-from seqbp.parallel import in_order, worker_count
 from seqbp.tagging.tagger import Tagger
 
 # A forked worker inherits the model and the loaded kernels. Only Linux forks safely.

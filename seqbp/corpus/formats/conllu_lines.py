@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbp._support.arrays import ranges
 from seqbp.corpus.streams.passages import from_bytes, to_bytes
-from seqbp.ranges import ranges
 
 Numbers = NDArray[np.intp]
 Flags = NDArray[np.bool_]

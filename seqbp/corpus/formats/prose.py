@@ -59,7 +59,7 @@ def _lines(offsets: Sequence[tuple[int, int]], line_starts: list[int], first: in
 
 
 def _spans(text: str, base: int, name: str, options: Options) -> Iterator[Span]:
-    from seqbp.corpus.tokenize import cut_text  # NumPy is too slow to import for `seqbp --help`
+    from seqbp.corpus.english.tokenize import cut_text  # NumPy is too slow to import for `seqbp --help`
 
     for words, offsets in cut_text(text, base):
         if len(words) <= MAX_RUN_LENGTH:

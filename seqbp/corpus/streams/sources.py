@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from seqbp._support.files import FilePath, open_bytes, suffix_of
 from seqbp.corpus.streams.limits import MAX_LINE_LENGTH, too_long
 from seqbp.corpus.streams.passages import JOINED_MARK, Passage
 from seqbp.errors import SeqbpError
-from seqbp.files import FilePath, open_bytes, suffix_of
 
 CHUNK_LENGTH = 1 << 17  # characters; the first chunk is all that format detection sees
 _MARK_AT_LINE_START = re.compile(rf"(?<=[\r\n]){JOINED_MARK}")

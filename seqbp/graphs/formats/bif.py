@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp._support.printing import printable
 from seqbp.errors import unknown_name
 from seqbp.graphs.formats.tokens import Tokens
 from seqbp.graphs.graph import FactorGraph
 from seqbp.graphs.network import BayesianNetwork
 from seqbp.graphs.tables import check_axes
-from seqbp.printing import printable
 
 ROW_TOLERANCE = 2e-3  # files round their probabilities: 0.333 0.333 0.333
 MARKS = frozenset('{}()[];|"')

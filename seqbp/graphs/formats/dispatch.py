@@ -5,8 +5,8 @@ import os
 import zlib
 from collections.abc import Mapping
 
+from seqbp._support.files import FilePath, Kind, check_output, open_bytes, suffix_of, text_output
 from seqbp.errors import SeqbpError, TooLargeError
-from seqbp.files import FilePath, Kind, check_output, open_bytes, suffix_of, text_output
 from seqbp.graphs.formats import bif, bif_writer, uai
 from seqbp.graphs.graph import FactorGraph
 from seqbp.graphs.network import BayesianNetwork

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from seqbp._support.checks import as_count
 from seqbp.errors import SeqbpError, TooLargeError
 from seqbp.graphs.formats.tokens import Tokens
 from seqbp.graphs.graph import FactorGraph
 from seqbp.graphs.tables import check_axes
 from seqbp.graphs.variables import Name
-from seqbp.inference.checks import as_count
 
 MAX_BARE_STATES = 2**20
 _TOKEN = re.compile(r"#.*|^c(?!\S).*|([^\s#]+)", re.MULTILINE)  # aGrUM's comments, and the 2016 competition's
@@ -54,12 +54,7 @@ def _read_scope(tokens: Tokens, sizes: list[int]) -> list[int]:
 
 def render(graph: FactorGraph) -> str:
     numbers, factors = {name: number for number, name in enumerate(graph.variables)}, graph.factors
-    lines = [
-        "MARKOV",
-        str(len(numbers)),
-        _line(len(graph.states(name)) for name in numbers),
-        str(len(factors)),
-    ]
+    lines = ["MARKOV", str(len(numbers)), _line(len(graph.states(name)) for name in numbers), str(len(factors))]
     lines += [_line([len(factor.variables), *map(numbers.get, factor.variables)]) for factor in factors]
     for factor in factors:
         lines += ["", str(factor.table.size), _line(factor.weights().ravel().tolist())]

@@ -6,15 +6,15 @@ from typing import cast
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
-from seqbp.inference.posterior import Posterior
-from seqbp.inference.transitions import Tables
+from seqbp._support.arrays import Array
+from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.potentials import Potentials
 
 PRIOR_STRENGTH = 30.0  # nats for each squared unit of ln T; it keeps T near 1 when the evidence is thin
 _RANGE = math.log(0.5), math.log(3.0)
 
 
-def fit_temperature(posterior: Posterior, allowed: Array) -> float:
+def fit_temperature(posterior: Potentials, allowed: Array) -> float:
     """The temperature under which the marginals give held-out labels, an (N, K) mask, the least log-loss."""
     from scipy.optimize import minimize_scalar
 

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seqbp._kernels.hashing import ABSENT
-from seqbp._kernels.rows import Array, Ragged
-from seqbp._kernels.words.features import REACH
-from seqbp._kernels.words.spelling import encode
-from seqbp.models.batch import Batch
+from seqbp._jit.hashing import ABSENT
+from seqbp._jit.rows import Ragged
+from seqbp._support.arrays import Array
+from seqbp.features.batch import Batch
+from seqbp.features.custom import keys_and_values, list_features
+from seqbp.features.extraction import REACH
+from seqbp.features.guesser import read
+from seqbp.features.spelling import encode
+from seqbp.features.templates import NEIGHBOURS, kind_and_size, parts_of
 from seqbp.models.crf.examples import template_keys
 from seqbp.models.crf.inputs import column_values
 from seqbp.models.crf.model import OPENING_QUOTE, Crf
-from seqbp.models.crf.own_features import keys_and_values, list_features
-from seqbp.models.guesser import read
-from seqbp.models.templates import NEIGHBOURS, kind_and_size, parts_of
 
 
 def contributions(crf: Crf, batch: Batch, position: int) -> Iterator[tuple[str, Array]]:
@@ -32,12 +33,7 @@ def contributions(crf: Crf, batch: Batch, position: int) -> Iterator[tuple[str, 
         if not 0 <= token < len(batch.words):
             return f"{name}=(none)"
         word, (kind, size) = spellings[token], kind_and_size(attribute)
-        values = {
-            "form": word,
-            "lower": word.lower(),
-            "prefix": word.lower()[:size],
-            "suffix": word.lower()[-size:],
-        }
+        values = {"form": word, "lower": word.lower(), "prefix": word.lower()[:size], "suffix": word.lower()[-size:]}
         if kind == "guess" and size <= len(crf.tags):
             values[kind] = crf.tags[ranks[token, size - 1]]
         elif kind == "input":

@@ -9,23 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.hashing import KeyTable, distinct
-from seqbp._kernels.rows import Array, Ragged, padded_width
-from seqbp._kernels.words.features import feature_keys
-from seqbp._kernels.words.learning import Examples
-from seqbp._kernels.words.spelling import Text
-from seqbp.inference.forest import bounds_of
-from seqbp.models.batch import Batch
-from seqbp.models.crf.defaults import remembers_the_word
+from seqbp._jit.hashing import KeyTable, distinct
+from seqbp._jit.rows import Ragged, padded_width
+from seqbp._support.arrays import Array, bounds_of, ranges
+from seqbp.features.batch import Batch
+from seqbp.features.custom import NO_FEATURES
+from seqbp.features.defaults import remembers_the_word
+from seqbp.features.extraction import feature_keys
+from seqbp.features.guesser import Guesser, read, train_guesser
+from seqbp.features.learning import Examples
+from seqbp.features.lexicon import Tally
+from seqbp.features.optimiser import ALL_ONES
+from seqbp.features.spelling import Text
+from seqbp.features.structure import Layout
+from seqbp.features.templates import compile_templates, tokens_of, word_attributes
 from seqbp.models.crf.inputs import Inputs
-from seqbp.models.crf.own_features import NO_FEATURES
-from seqbp.models.guesser import Guesser, read, train_guesser
-from seqbp.models.lexicon import Tally
 from seqbp.models.model import TrainingData
-from seqbp.models.optimiser import ALL_ONES
-from seqbp.models.structure import Layout
-from seqbp.models.templates import compile_templates, tokens_of, word_attributes
-from seqbp.ranges import ranges
 
 FOLDS = 10  # each is one run of sentences, as a document keeps repeating its rare words
 LEAST_FOLDS = 2
@@ -47,13 +46,7 @@ def deal_folds(batch: Batch) -> Array:
 
 
 def template_keys(
-    templates: Sequence[str],
-    guesser: Guesser,
-    text: Text,
-    words: Array,
-    inputs: Inputs,
-    extra: Array,
-    layout: Layout,
+    templates: Sequence[str], guesser: Guesser, text: Text, words: Array, inputs: Inputs, extra: Array, layout: Layout
 ) -> Array:
     """keys[template, token], for tokens that are the `words` of `text` and have `extra` attributes."""
     reader, names = guesser.reader(word_attributes(templates))

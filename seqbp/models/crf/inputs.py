@@ -6,15 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from seqbp._kernels.rows import Array, Ragged
+from seqbp._jit.rows import Ragged
+from seqbp._support.arrays import Array
 from seqbp.corpus.sentence import Schema
 from seqbp.errors import SeqbpError
-from seqbp.models.batch import Batch
-from seqbp.models.crf.own_features import own_features
-from seqbp.models.crf.scaling import Scaling
-from seqbp.models.keys import keys_of
+from seqbp.features.batch import Batch
+from seqbp.features.custom import custom_features
+from seqbp.features.keys import keys_of
+from seqbp.features.scaling import Scaling
+from seqbp.features.structure import Layout, Structure
 from seqbp.models.labels import MAX_TAGS
-from seqbp.models.structure import Layout, Structure
 
 TREE_ATTRIBUTES = ("edge", "side", "dependents")
 _FARTHEST = 4  # distances to the head are told apart up to here
@@ -38,13 +39,13 @@ class Inputs:
             seen = tuple(old and old.union(values) for old, values in zip(self.seen, columns))
         if not self.has_features:
             return replace(self, seen=seen)
-        features, values = own_features(batch)
+        features, values = custom_features(batch)
         scaling = self.scaling.extended(features.values, values, features.values[:0] if learnt is None else learnt)
         return replace(self, seen=seen, scaling=scaling)
 
     def features(self, batch: Batch) -> tuple[Ragged, Array]:
         """The keys and standardised values of each token's own features."""
-        return self.scaling.apply(*own_features(batch))
+        return self.scaling.apply(*custom_features(batch))
 
     def _checked_values(self, batch: Batch, place: int) -> list[str]:
         """Each sentence is judged alone, so that its batch mates make no difference."""

@@ -9,17 +9,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
-from seqbp.inference.posterior import Posterior, unchecked_posterior
-from seqbp.inference.transitions import Tables
+from seqbp._support.arrays import Array
+from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.potentials import Potentials
+from seqbp.features.lexicon import renumber
+from seqbp.features.optimiser import Descent, Optimiser
+from seqbp.features.scaling import Scaling
+from seqbp.features.structure import Layout
 from seqbp.models.crf.examples import TrainingSet
 from seqbp.models.crf.model import Crf
-from seqbp.models.crf.scaling import Scaling
 from seqbp.models.labels import allowed_steps
-from seqbp.models.lexicon import renumber
 from seqbp.models.model import TrainingData
-from seqbp.models.optimiser import Descent, Optimiser
-from seqbp.models.structure import Layout
 
 DESCENT = Descent(rate=0.085, dropout=0.28, forgetting=0.18, damping=0.01, ignore=0.003)
 USUAL_FEATURES, FEW_FEATURES = 60, 15  # for each token
@@ -30,7 +30,7 @@ RIVALS = 50  # tags that a token is told apart from in one step
 BATCH = 256  # tokens
 
 
-def gradient(posterior: Posterior, layout: Layout, numbers: Array, masks: Array) -> tuple[Array, Array]:
+def gradient(posterior: Potentials, layout: Layout, numbers: Array, masks: Array) -> tuple[Array, Array]:
     """The gradient of the loss by the node scores and by the edge tables. Labels are as in `Labels`."""
     _, nodes, edges = posterior.expectations()
     tags = nodes.shape[1]
@@ -80,9 +80,9 @@ class Learner:
         self.tables[np.ix_(np.arange(len(old.tables)), tags, tags)] = old.tables * old.temperature
         self._squares[: len(old.tables)] += settled / len(tags) ** 2
 
-    def posterior(self, tokens: Array, layout: Layout, seed: int | None = None) -> Posterior:
+    def posterior(self, tokens: Array, layout: Layout, seed: int | None = None) -> Potentials:
         tables = Tables(self.tables) if self._steps is None else Tables(self.tables).forbidding(self._steps)
-        return unchecked_posterior(self.nodes.scores(self.rows[tokens], seed), layout.forest(), tables, layout.types)
+        return Potentials(self.nodes.scores(self.rows[tokens], seed), layout.forest(), tables, layout.types)
 
     def learn(self, sentences: Array, first_pace: float, last_pace: float) -> None:
         """One pass over some sentences in random order, while the rate falls from one pace to the other."""

@@ -6,20 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.rows import Array, padded_width, paged_empty
-from seqbp._kernels.words.attributes import Reader
-from seqbp._kernels.words.features import BEYOND, HEAD, Templates
-from seqbp._kernels.words.scoring import profile_words, score_own_features, score_tokens
+from seqbp._jit.rows import padded_width
+from seqbp._support.arrays import Array, paged_empty
 from seqbp.corpus.spans import Scheme
-from seqbp.inference.posterior import Posterior, unchecked_posterior
-from seqbp.inference.transitions import Tables
-from seqbp.models.batch import Batch
-from seqbp.models.crf.inputs import Inputs
-from seqbp.models.guesser import Guesser, read
-from seqbp.models.keys import keys_of
-from seqbp.models.labels import allowed_steps
-from seqbp.models.structure import Structure
-from seqbp.models.templates import (
+from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.potentials import Potentials
+from seqbp.features.attributes import Reader
+from seqbp.features.batch import Batch
+from seqbp.features.extraction import BEYOND, HEAD, Templates
+from seqbp.features.guesser import Guesser, read
+from seqbp.features.keys import keys_of
+from seqbp.features.scoring import profile_words, score_custom_features, score_tokens
+from seqbp.features.structure import Structure
+from seqbp.features.templates import (
     NO_ATTRIBUTES,
     by_neighbour,
     compile_templates,
@@ -27,7 +26,9 @@ from seqbp.models.templates import (
     tokens_of,
     word_attributes,
 )
-from seqbp.models.weights import FeatureWeights
+from seqbp.features.weights import FeatureWeights
+from seqbp.models.crf.inputs import Inputs
+from seqbp.models.labels import allowed_steps
 
 _PROFILE_BUDGET = 2**24  # weights held for the commonest words; the others' are summed when they come
 OPENING_QUOTE = "``"  # in the Penn Treebank, both the word and its tag
@@ -98,7 +99,7 @@ class Crf:
         profile_words(templates, self.weights.compiled, attributes, profiles)
         return profiles
 
-    def posterior(self, batch: Batch) -> Posterior:
+    def posterior(self, batch: Batch) -> Potentials:
         reader, word_templates, context_templates, known, profiles = self._compiled
         inputs, weights, layout = self.inputs, self.weights.compiled, self.structure.layout(batch)
         found = self.guesser.lexicon.find(batch.codes, len(batch.words), len(known))
@@ -112,10 +113,8 @@ class Crf:
         if self.opening_quote and len(quotes := (found.keys == self.opening_quote[0]).nonzero()[0]):
             scores[quotes] += self.opening_quote[1]
         if inputs.has_features:
-            score_own_features(weights, *inputs.features(batch), scores)
-        return unchecked_posterior(
-            scores, layout.forest(batch.describe_token), self.transitions, layout.types, batch.describe
-        )
+            score_custom_features(weights, *inputs.features(batch), scores)
+        return Potentials(scores, layout.forest(batch.describe_token), self.transitions, layout.types, batch.describe)
 
     def unknown(self, batch: Batch) -> Array:
         return self.guesser.lexicon.find(batch.codes, len(batch.words)).new

@@ -4,20 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
-from seqbp.models.batch import Batch
-from seqbp.models.crf import defaults
+from seqbp._support.arrays import Array
+from seqbp._support.progress import track
+from seqbp.features import defaults
+from seqbp.features.batch import Batch
+from seqbp.features.guesser import train_guesser
+from seqbp.features.lexicon import Tally
+from seqbp.features.weights import FeatureWeights
 from seqbp.models.crf.calibration import fit_temperature
 from seqbp.models.crf.examples import GUESS_COUNT, deal_folds, make_training_set
 from seqbp.models.crf.inputs import Inputs
 from seqbp.models.crf.learner import Learner
 from seqbp.models.crf.model import Crf
-from seqbp.models.guesser import train_guesser
 from seqbp.models.labels import Labels, tag_sequences
-from seqbp.models.lexicon import Tally
 from seqbp.models.model import TrainingData
-from seqbp.models.weights import FeatureWeights
-from seqbp.progress import track
 
 EPOCHS = 8
 EPOCH_BUDGET = 4_000_000  # tokens; a large corpus gets fewer epochs, down to FEWEST_EPOCHS

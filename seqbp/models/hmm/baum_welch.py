@@ -14,12 +14,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
+from seqbp._support.arrays import Array
+from seqbp.features.lexicon import Lexicon, number_words
 from seqbp.models.hmm import counts
 from seqbp.models.hmm.expectation import Text
 from seqbp.models.hmm.model import Hmm, SoftCounts
 from seqbp.models.hmm.tables import TableHmm, log_of
-from seqbp.models.lexicon import Lexicon, number_words
 
 RAW_SHARE = 1e-5  # what all the raw text counts for by default, beside all the tagged text
 FIRMNESS = 12.0  # how much more a new word's guess counts against its raw occurrences than against tagged ones
@@ -95,10 +95,7 @@ def reestimate(
     if lasting:
         bigrams[0, :-1, :-1] += np.diag(9 * bigrams[0, :-1].sum(axis=1))
     for _ in rounds:
-        log_emissions, log_bigrams = (
-            np.log(emissions / emissions.sum(axis=0)),
-            counts.log_conditional(bigrams),
-        )
+        log_emissions, log_bigrams = (np.log(emissions / emissions.sum(axis=0)), counts.log_conditional(bigrams))
         expected = text.expect(log_emissions, hmm.transitions_from(log_bigrams))
         log_prior = np.einsum("wk,wk", prior, log_emissions) + np.sum(prior_bigrams * log_bigrams)
         history.append(weight * expected.log_likelihood + float(log_prior))

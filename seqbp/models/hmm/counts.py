@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
-from seqbp.inference.transitions import Tables
-from seqbp.inference.trigrams import Trigrams
-from seqbp.models.lexicon import unique_pairs
-from seqbp.models.structure import ROOT, Layout
+from seqbp._support.arrays import Array
+from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.trigrams import Trigrams
+from seqbp.features.lexicon import unique_pairs
+from seqbp.features.structure import ROOT, Layout
 
 TRIGRAM_SMOOTHING = 5.0  # Witten-Bell's own value is 1; tags repay more
 NO_TRIGRAMS = np.empty((0, 3), np.int64)

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.hashing import distinct
-from seqbp._kernels.rows import Array
-from seqbp._kernels.words.learning import sum_by_target
-from seqbp.inference.posterior import unchecked_posterior
-from seqbp.inference.transitions import Transitions
-from seqbp.inference.trigrams import Trigrams
+from seqbp._jit.hashing import distinct
+from seqbp._support.arrays import Array
+from seqbp._support.parallel import Workers, place, spread
+from seqbp.engine.edges.transitions import Transitions
+from seqbp.engine.edges.trigrams import Trigrams
+from seqbp.engine.potentials import Potentials
+from seqbp.features.learning import sum_by_target
+from seqbp.features.structure import ROOT, Layout
 from seqbp.models.hmm.counts import last_tokens
 from seqbp.models.labels import Labels
-from seqbp.models.structure import ROOT, Layout
-from seqbp.parallel import Workers, place, spread
 
 _CHUNK = 2**14  # tokens
 
@@ -78,16 +78,12 @@ class Text:
 def _expect(model: tuple[Array, Transitions], chunk: Chunk) -> Counts:
     (emissions, transitions), layout = model, chunk.layout
     scores = emissions.take(chunk.words, axis=0).take(chunk.which, axis=0)
-    posterior = unchecked_posterior(
-        scores,
-        layout.forest(),
-        transitions,
-        layout.types,
-        lambda index: f"sentence {chunk.sentences[index] + 1}",
+    posterior = Potentials(
+        scores, layout.forest(), transitions, layout.types, lambda index: f"sentence {chunk.sentences[index] + 1}"
     )
     if chunk.labels:
         posterior = posterior.masked(chunk.labels.mask())
-    log_z, marginals, tallies = posterior._tally(layout.edge_types(), transitions.type_count)
+    log_z, marginals, tallies = posterior.expected_counts(layout.edge_types(), transitions.type_count)
 
     tags = scores.shape[1]
     by_word, bigrams = np.zeros((len(chunk.words), tags)), np.zeros((len(tallies), tags + 1, tags + 1))

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
-from seqbp._kernels.words.attributes import Reader
+from seqbp._support.arrays import Array
 from seqbp.corpus.spans import Scheme
-from seqbp.inference.posterior import Posterior, unchecked_posterior
-from seqbp.inference.transitions import Tables, Transitions
-from seqbp.models.batch import Batch
-from seqbp.models.guesser import Guesser, read
+from seqbp.engine.edges.transitions import Tables, Transitions
+from seqbp.engine.potentials import Potentials
+from seqbp.features.attributes import Reader
+from seqbp.features.batch import Batch
+from seqbp.features.guesser import Guesser, read
+from seqbp.features.structure import Structure
 from seqbp.models.hmm import counts
 from seqbp.models.labels import allowed_steps
-from seqbp.models.structure import Structure
 
 
 class SoftCounts(NamedTuple):
@@ -85,16 +85,14 @@ class Hmm:
     def transitions(self) -> Transitions:
         return self.transitions_from(counts.log_conditional(counts.smooth_bigrams(self.bigrams) + self.soft.bigrams))
 
-    def posterior(self, batch: Batch) -> Posterior:
+    def posterior(self, batch: Batch) -> Potentials:
         found = self.guesser.lexicon.find(batch.codes, len(batch.words))
         known, log_totals = self.emissions
         scores = known.take(found.numbers, axis=0, mode="clip")
         if len(found.new):
             scores[found.new] = np.log(read(self._reader, found.text, found.new)[1]) - log_totals
         layout = self.structure.layout(batch)
-        return unchecked_posterior(
-            scores, layout.forest(batch.describe_token), self.transitions, layout.types, batch.describe
-        )
+        return Potentials(scores, layout.forest(batch.describe_token), self.transitions, layout.types, batch.describe)
 
     def unknown(self, batch: Batch) -> Array:
         return self.guesser.lexicon.find(batch.codes, len(batch.words)).new

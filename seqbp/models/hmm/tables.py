@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from seqbp._kernels.hashing import KeyTable
-from seqbp._kernels.rows import Array
+from seqbp._jit.hashing import KeyTable
+from seqbp._support.arrays import Array
+from seqbp._support.checks import as_numbers, labels_of
+from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.forest import chain_forest
+from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
-from seqbp.inference.checks import as_numbers, labels_of
-from seqbp.inference.forest import chain_forest
-from seqbp.inference.posterior import Posterior, unchecked_posterior
-from seqbp.inference.transitions import Tables
-from seqbp.models.batch import Batch
-from seqbp.models.keys import keys_of, look_up
-from seqbp.models.structure import Structure
+from seqbp.features.batch import Batch
+from seqbp.features.keys import keys_of, look_up
+from seqbp.features.structure import Structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +49,9 @@ class TableHmm:
             raise ImpossibleError(f"{batch.describe_token(found.new[0])}: no state of this HMM emits that word")
         return found.numbers
 
-    def posterior(self, batch: Batch) -> Posterior:
+    def posterior(self, batch: Batch) -> Potentials:
         scores = self._log_emissions[self.numbers(batch)]
-        return unchecked_posterior(scores, chain_forest(batch.bounds), self.transitions, describe=batch.describe)
+        return Potentials(scores, chain_forest(batch.bounds), self.transitions, describe=batch.describe)
 
     def unknown(self, batch: Batch) -> Array:
         return np.empty(0, np.int64)

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqbp._kernels.rows import Array
-from seqbp.models.guesser import train_guesser
+from seqbp._support.arrays import Array
+from seqbp._support.progress import track
+from seqbp.features.guesser import train_guesser
+from seqbp.features.lexicon import Lexicon, Tally, renumber
+from seqbp.features.structure import Structure
 from seqbp.models.hmm import counts
 from seqbp.models.hmm.baum_welch import cautious_weight, reestimate
 from seqbp.models.hmm.expectation import Text
 from seqbp.models.hmm.model import Hmm, SoftCounts
 from seqbp.models.labels import Labels
-from seqbp.models.lexicon import Lexicon, Tally, renumber
 from seqbp.models.model import TrainingData
-from seqbp.models.structure import Structure
-from seqbp.progress import track
 
 GUESS_COUNT = 0.5  # occurrences that the guess from a word's spelling is worth
 GAP_ROUNDS = 2

@@ -8,8 +8,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import seqbp
+from seqbp._support.parallel import place, spread
 from seqbp.models.hmm import expectation
-from seqbp.parallel import place, spread
 
 
 @pytest.fixture(scope="module")

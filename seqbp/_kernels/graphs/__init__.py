@@ -1,1 +1,0 @@
-"""Kernels for factor graphs: building junction trees, projecting tables, and the approximate methods."""

@@ -1,0 +1,74 @@
+"""`seqbp._support.parallel` on a Dask cluster."""
+
+import pickle
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sized
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from seqbp._support.extras import needs_extra
+from seqbp._support.parallel import in_order
+
+with needs_extra("dask"):
+    from distributed import Client, Future, WorkerPlugin, get_worker
+
+STREAMED_PER_TASK = 16  # one item of a stream takes less time than Dask needs to schedule it
+
+
+class Parcel:
+    """An object that crosses the cluster as bytes, and is opened once where it is used.
+
+    Dask's own transport can leave arrays read-only or unaligned. Pickle's protocol 4 always gives ordinary ones.
+    """
+
+    def __init__(self, contents: Any) -> None:
+        self._data = pickle.dumps(contents, protocol=4)
+
+    @cached_property
+    def contents(self) -> Any:
+        return pickle.loads(self._data)
+
+    def __getstate__(self) -> dict[str, bytes]:
+        return {"_data": self._data}
+
+    def __sizeof__(self) -> int:
+        return len(self._data)  # what the scheduler weighs before it moves data
+
+
+class Job(WorkerPlugin):
+    """The function and the model, held by every worker, even one that joins or restarts later.
+
+    Scattered data would not do: Dask drops its idle copies, and fetches them again.
+    """
+
+    def __init__(self, work: Callable[[Any, Any], Any], shared: Any) -> None:
+        self.name, self.parcel = f"seqbp-{uuid.uuid4().hex}", Parcel((work, shared))
+
+
+def place(items: list[Any], client: Client) -> list[Future]:
+    return client.scatter([Parcel(item) for item in items], hash=False)
+
+
+def spread(work: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any], client: Client, ahead: int) -> Iterator:
+    job = Job(work, shared)
+    client.register_plugin(job)
+    try:
+        tasks = (client.submit(_run, job.name, *parcels, pure=False) for parcels in _by_task(items))
+        for results in in_order(tasks, ahead):
+            yield from results.contents
+    finally:
+        if client.status == "running":  # a stream that was left unread may outlive its client
+            client.unregister_worker_plugin(job.name)
+
+
+def _by_task(items: Iterable[Any]) -> Iterator[list[Any]]:
+    size = 1 if isinstance(items, Sized) else STREAMED_PER_TASK
+    parcels = (item if isinstance(item, Future) else Parcel(item) for item in items)
+    while group := list(islice(parcels, size)):
+        yield group
+
+
+def _run(name: str, *items: Parcel) -> Parcel:
+    work, shared = get_worker().plugins[name].parcel.contents
+    return Parcel([work(shared, item.contents) for item in items])

@@ -1,0 +1,1 @@
+"""Raw English text to sentences of words, by rule."""

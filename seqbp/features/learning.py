@@ -1,0 +1,125 @@
+"""The two halves of a gradient step on the feature weights: scoring with dropout, and AdaGrad."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from seqbp._jit.hashing import mix, scramble
+from seqbp._jit.policy import helper, plain_entry
+from seqbp._jit.rows import Ragged
+from seqbp._jit.simd import LANES, convert, load, load_part, prefetch, square_root, store, view
+from seqbp._support.arrays import Array
+from seqbp.features.scoring import add_rows, clear, write_scores
+
+_LINE = 16  # float32s in a cache line
+
+
+class Examples(NamedTuple):
+    """Each token's features."""
+
+    features: Ragged
+    values: Array  # beside features.values; empty if every value is 1
+    remembered: Array  # token -> how many of its first features recall its word from training; or empty
+
+
+@helper
+def _value(examples: Examples, at: int) -> Any:
+    return examples.values[at] if len(examples.values) else np.float32(1.0)
+
+
+@helper
+def _fetch(rows: Array, number: int) -> None:
+    for at in range(0, min(rows.shape[1], 4 * _LINE), _LINE):
+        prefetch(rows[number], at)
+
+
+@helper
+def _below(chance: float, state: int) -> tuple[bool, int]:
+    """Whether a random number is below `chance`, and the next state of its generator."""
+    return (state >> 48) & 0xFFFF < int(chance * 2**16), scramble(state) ^ 0x14057B7EF767814F
+
+
+@plain_entry
+def drop_features(
+    examples: Examples, tokens: Array, dropout: float, forgetting: float, seed: int, kept: Examples
+) -> None:
+    """Copy the features of some tokens into `kept`, leaving each out with probability `dropout`.
+
+    With probability `forgetting`, a token also loses all that is `remembered` of its word.
+    """
+    features, count, state = examples.features, 0, mix(seed, 0)
+    for index in range(len(tokens)):
+        coming = features.starts[tokens[min(index + 4, len(tokens) - 1)]]
+        for line in range(4):
+            prefetch(features.values, coming + line * _LINE)
+        kept.features.starts[index] = count
+        start, stop = features.starts[tokens[index]], features.starts[tokens[index] + 1]
+        forgotten, state = _below(forgetting, state)
+        start += examples.remembered[tokens[index]] if forgotten else 0
+        numbers, taken = view(features.values, start, stop - start), 0
+        target = view(kept.features.values, count, stop - start)
+        for at in range(len(numbers)):
+            view(target, taken, 1)[0] = numbers[at]
+            if len(examples.values):
+                kept.values[count + taken] = examples.values[start + at]
+            dropped, state = _below(dropout, state)
+            taken += not dropped
+        count += taken
+    kept.features.starts[len(tokens)] = count
+
+
+@plain_entry
+def score_examples(examples: Examples, weights: Array, total: Array, scores: Array) -> None:
+    """scores[token] <- the sum over its features of value * row. `total` is a spare row."""
+    numbers, starts = examples.features
+    for token in range(len(scores)):
+        start, stop = starts[token], starts[token + 1]
+        for at in range(stop, starts[min(token + 2, len(scores))]):
+            _fetch(weights, numbers[at])
+        values = view(examples.values, start, stop - start if len(examples.values) else 0)
+        clear(total)
+        add_rows(weights, view(numbers, start, stop - start), values, total)
+        write_scores(total, scores[token])
+
+
+@plain_entry
+def adagrad_step(
+    examples: Examples, errors: Array, ignore: float, rate: float, weights: Array, squares: Array, error: Array
+) -> None:
+    """For each feature of each token, with gradient g = value * errors[token]:
+
+    squares += g^2;  weights -= rate * g / sqrt(squares)
+
+    A token whose errors are all below `ignore` is passed over: most are, once the model is any good.
+    """
+    numbers, starts = examples.features
+    for token in range(len(errors)):
+        worst = 0.0
+        for tag in range(errors.shape[1]):
+            worst = max(worst, abs(errors[token, tag]))
+        if worst < ignore:
+            continue
+        for lane in range(0, len(error), LANES):
+            store(error, lane, convert(load_part(errors[token], lane, 0.0), error))
+        for at in range(starts[token], starts[token + 1]):
+            _fetch(squares, numbers[at])
+        for at in range(starts[token], starts[token + 1]):
+            _update(weights[numbers[at]], squares[numbers[at]], error, _value(examples, at), rate)
+
+
+@helper
+def _update(row: Array, squares: Array, error: Array, value: float, rate: float) -> None:
+    for lane in range(0, len(error), LANES):
+        gradient = load(error, lane) * value
+        summed = load(squares, lane) + gradient * gradient
+        store(squares, lane, summed)
+        store(row, lane, load(row, lane) - gradient * rate / square_root(summed))
+
+
+@plain_entry
+def sum_by_target(rows: Array, targets: Array, totals: Array) -> None:
+    """totals[targets[i]] += rows[i], for each i."""
+    for index in range(len(rows)):
+        source, total = rows[index], totals[targets[index]]
+        for tag in range(len(source)):
+            total[tag] += source[tag]

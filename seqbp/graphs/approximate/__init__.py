@@ -1,0 +1,1 @@
+"""Approximate inference: loopy belief propagation, mean field and Gibbs sampling."""

@@ -1,0 +1,1 @@
+"""Exact inference on any factor graph, by the junction tree algorithm."""

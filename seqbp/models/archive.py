@@ -1,0 +1,100 @@
+"""The container of a model: a zip file of `header.json` and `.npy` arrays. Nothing in it is ever run.
+
+Kernels do not check bounds, so a `Parts` hands out a value only after checking its type, shape and range.
+"""
+
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from typing import IO, Any
+
+import numpy as np
+
+from seqbp._support.arrays import Array
+from seqbp.errors import SeqbpError, TooLargeError
+
+FORMAT = "seqbp model"
+VERSION = 3
+MAX_UNPACKED_BYTES = 4 * 2**30
+_HEADER = "header.json"
+
+
+class DamagedError(Exception):
+    """Says what is wrong with a model's contents. The loader adds the file's name."""
+
+
+def write_archive(file: IO[bytes], header: Mapping[str, Any], arrays: Mapping[str, Array], compress: bool) -> None:
+    """The same model always gives the same bytes: entries carry no date."""
+    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with zipfile.ZipFile(file, "w", method) as archive:
+        with archive.open(_HEADER, "w") as entry:
+            entry.write(json.dumps({"format": FORMAT, "version": VERSION, **header}).encode())
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as entry:
+                np.lib.format.write_array(entry, np.ascontiguousarray(array), allow_pickle=False)
+
+
+def read_archive(file: IO[bytes], name: str) -> "Parts":
+    try:
+        with zipfile.ZipFile(file) as archive:
+            size = sum(entry.file_size for entry in archive.infolist())
+            if size > MAX_UNPACKED_BYTES:
+                raise TooLargeError(
+                    f"{name} would unpack to {size / 2**30:,.1f} GiB, and the limit for a model is "
+                    f"{MAX_UNPACKED_BYTES // 2**30} GiB; train it on less text or with fewer tags"
+                )
+            header = json.loads(archive.read(_HEADER))
+            _check_version(header, name)
+            entries = [entry for entry in archive.namelist() if entry.endswith(".npy")]
+            return Parts(header, {entry[:-4]: _read_array(archive.read(entry)) for entry in entries})
+    except SeqbpError:
+        raise
+    except Exception as error:  # zipfile, zlib, json and numpy each have their own ways to fail
+        raise SeqbpError(f"{name} is not a seqbp model, or is damaged: {' '.join(str(error).split())}") from None
+
+
+def _read_array(data: bytes) -> Array:
+    return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+
+
+def _check_version(header: Any, name: str) -> None:
+    if header["format"] != FORMAT or type(header["version"]) is not int or header["version"] < 1:
+        raise DamagedError("its header is not a model's")
+    if header["version"] > VERSION:
+        raise SeqbpError(
+            f"{name} has format version {header['version']}, and this seqbp reads up to {VERSION}; upgrade seqbp"
+        )
+
+
+class Parts:
+    def __init__(self, header: dict[str, Any], arrays: dict[str, Array]) -> None:
+        self.header, self.arrays = header, arrays
+
+    def value(self, name: str, *kinds: type) -> Any:
+        require(name in self.header and type(self.header[name]) in kinds, f"{name} is missing or of the wrong type")
+        return self.header[name]
+
+    def positive(self, name: str) -> float:
+        value = self.value(name, float)
+        require(1e-6 < value < 1e6, f"{name} is out of range")
+        return value
+
+    def strings(self, name: str) -> tuple[str, ...]:
+        values = self.value(name, list)
+        require(set(map(type, values)) <= {str} and len(set(values)) == len(values), f"{name} is not a list of names")
+        return tuple(values)
+
+    def array(self, name: str, dtype: Any, shape: tuple[int | None, ...], low: Any = None, high: Any = None) -> Array:
+        """None in `shape` is any length. `low` and `high` are inclusive, and may give a bound for each column."""
+        require(name in self.arrays, f"{name} is missing")
+        array = self.arrays[name]
+        fits = array.ndim == len(shape) and all(want in (None, got) for want, got in zip(shape, array.shape))
+        require(fits and np.can_cast(array.dtype, dtype, "equiv"), f"{name} has the wrong shape or type")
+        require(low is None or bool(np.all((array >= low) & (array <= high))), f"{name} is out of range")
+        return np.ascontiguousarray(array, dtype)
+
+
+def require(condition: bool, fault: str) -> None:
+    if not condition:
+        raise DamagedError(fault)
