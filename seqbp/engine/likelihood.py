@@ -1,6 +1,6 @@
-"""ln P(labels) for each chain of a batch, and its gradient:
+"""The gradient of a CRF's loss, -ln P(labels):
 
-    the counts of states and steps once the labels are given, less those that the model expects.
+    the counts of states and edges that the model expects, less those expected once the labels are given.
 
 Both come from the engine's marginals, so a state that nothing can reach has a gradient of zero.
 """
@@ -14,64 +14,57 @@ from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError
 
 
+def loss_gradient(potentials: Potentials, labels: Array, slots: Array, slot_count: int) -> tuple[Array, Array, Array]:
+    """Each tree's ln Z, and the gradient by the nodes' scores and by the edges'.
+
+    `labels` is a state for each node, or a (node, state) mask of candidates. Node i's edge adds to table slots[i].
+    """
+    log_z, by_node, by_edge = _expect(potentials, slots, slot_count)
+    if labels.ndim == 2:
+        _, given_nodes, given_edges = _expect(potentials.masked(labels), slots, slot_count)
+        return log_z, by_node - given_nodes, by_edge - given_edges
+    # One state for each node needs no sweep: its counts are ones.
+    (nodes, above, bounds), states = potentials.forest, by_node.shape[1]
+    has_edge = np.ones(len(nodes) + 1)
+    has_edge[bounds] = 0.0
+    by_node.reshape(-1)[np.arange(0, by_node.size, states) + labels] -= 1.0
+    cells = (slots[nodes] * states + labels[nodes.take(above, mode="clip")]) * states + labels[nodes]
+    np.subtract.at(by_edge.reshape(-1), cells, has_edge[:-1])
+    return log_z, by_node, by_edge
+
+
+def _expect(potentials: Potentials, slots: Array, slot_count: int) -> tuple[Array, Array, Array]:
+    log_z, marginals, counts = potentials.expected_counts(slots, slot_count)
+    return log_z, marginals, potentials.transitions.pair_marginals(counts)
+
+
 class Likelihood:
-    """`labels` is a state for each token, or a (token, state) mask of candidates. `values` is the result."""
+    """ln P(labels) for each chain of a batch, as `values`. Each chain's edges are counted apart, for its weight."""
 
-    def __init__(self, posterior: Potentials, labels: Array, with_gradient: bool) -> None:
-        self._with_gradient = with_gradient
-        bounds = posterior.forest.bounds
+    def __init__(self, potentials: Potentials, labels: Array, with_gradient: bool) -> None:
+        bounds = potentials.forest.bounds
         lengths = bounds[1:] - bounds[:-1]
-        self._count, self._filled = len(lengths), lengths.nonzero()[0]
-        self._owners = np.arange(self._count).repeat(lengths)  # token -> its sequence
-        self._firsts, self._lasts = bounds[self._filled], bounds[self._filled + 1] - 1
-
-        # These two are held as expected less observed, which saves a pass to negate them.
-        log_z, self._states, self._steps = self._expect(posterior)
-        observe = self._observe_path if labels.ndim == 1 else self._observe_candidates
-        self.values: Array = observe(posterior, labels) - log_z
+        self._owners = np.arange(len(lengths)).repeat(lengths)  # token -> its chain
+        self._firsts, self._lasts = bounds[:-1][lengths > 0], bounds[1:][lengths > 0] - 1
+        given = self._path_scores(potentials, labels) if labels.ndim == 1 else potentials.masked(labels).sweep()
+        if given.min(initial=0.0) == -np.inf:
+            potentials.log_partition()  # the fault may not be the labels'
+            cause = "a constraint or a -inf rules them out"
+            raise ImpossibleError(f"the tags of sequence {given.argmin()} are impossible: {cause}")
+        if with_gradient:
+            log_z, self._by_node, self._by_edge = loss_gradient(potentials, labels, self._owners, len(lengths))
+        self.values: Array = given - (log_z if with_gradient else potentials.log_partition())
 
     def gradient(self, weights: Array) -> tuple[Array, Array, Array, Array]:
         """Of the sum of weights * values: by the scores, the transitions, the start and the end."""
-        scores = self._states * -weights[self._owners, None]
-        steps = np.einsum("s,sab->ab", -weights, self._steps)
-        return scores, steps, scores[self._firsts].sum(axis=0), scores[self._lasts].sum(axis=0)
+        scores = self._by_node * -weights[self._owners, None]
+        edges = np.einsum("s,sab->ab", -weights, self._by_edge)
+        return scores, edges, scores[self._firsts].sum(axis=0), scores[self._lasts].sum(axis=0)
 
-    def _expect(self, posterior: Potentials) -> tuple[Array, Any, Any]:
-        """Each sequence's steps are counted apart, because the sequences' weights are not known yet."""
-        if not self._with_gradient:
-            return posterior.log_partition(), None, None
-        log_z, marginals, counts = posterior.expected_counts(self._owners, self._count)
-        return log_z, marginals, posterior.transitions.pair_marginals(counts)
-
-    def _observe_candidates(self, posterior: Potentials, candidates: Array) -> Array:
-        given = posterior.masked(candidates)
-        try:
-            log_z, states, steps = self._expect(given)
-        except ImpossibleError:
-            raise _ruled_out(given.possible().argmin()) from None
-        if self._with_gradient:
-            self._states -= states
-            self._steps -= steps
-        return log_z
-
-    def _observe_path(self, posterior: Potentials, path: Array) -> Array:
-        """A single path needs no sweep: its scores are summed and its steps counted."""
-        tables: Any = posterior.transitions
-        cells = np.arange(0, posterior.scores.size, tables.states) + path
-        steps = path[posterior.forest.above] * tables.states + path
-        scores = tables.tables.take(steps)
+    def _path_scores(self, potentials: Potentials, path: Array) -> Array:
+        tables: Any = potentials.transitions
+        scores = tables.tables[0, path[potentials.forest.above], path]
         scores[self._firsts] = tables.start[path[self._firsts]]
         scores[self._lasts] += tables.end[path[self._lasts]]
-        totals = np.bincount(self._owners, scores + posterior.scores.take(cells), self._count)
-        if totals.min(initial=0.0) == -np.inf:
-            raise _ruled_out(totals.argmin())
-        if self._with_gradient:
-            taken = np.ones(len(path))
-            taken[self._firsts] = 0.0
-            self._states.reshape(-1)[cells] -= 1.0
-            np.subtract.at(self._steps.reshape(-1), self._owners * tables.states**2 + steps, taken)
-        return totals
-
-
-def _ruled_out(sequence: Any) -> ImpossibleError:
-    return ImpossibleError(f"the tags of sequence {sequence} are impossible: a constraint or a -inf rules them out")
+        scores += potentials.scores[np.arange(len(path)), path]
+        return np.bincount(self._owners, scores, len(potentials.forest.bounds) - 1)

@@ -37,7 +37,7 @@ class Potentials:
     def marginals(self) -> Array:
         """P(node i is in state k), as (N, K)."""
         marginals = paged_empty(self.scores.shape)
-        self._possible(self._sweep(marginals))
+        self._possible(self.sweep(marginals))
         return marginals
 
     def edge_marginals(self) -> Array:
@@ -54,7 +54,7 @@ class Potentials:
 
     def log_partition(self) -> Array:
         """ln Z, the log of the summed weight of all assignments, for each sequence."""
-        return self._possible(self._sweep())
+        return self._possible(self.sweep())
 
     def best(self) -> Array:
         """The most probable states, as (N,). A tie goes to the lowest state, from the root down."""
@@ -91,11 +91,11 @@ class Potentials:
     def log_share(self, allowed: Array) -> Array:
         """ln P(every node is in a state that the (N, K) mask allows) = ln Z(allowed) - ln Z."""
         centred, log_z = self._centred()
-        return np.minimum(centred.masked(allowed)._sweep() - log_z, 0.0)
+        return np.minimum(centred.masked(allowed).sweep() - log_z, 0.0)
 
     def possible(self) -> Array:
         """Whether each sequence has any assignment at all. This query alone never raises."""
-        return self._sweep() > -np.inf
+        return self.sweep() > -np.inf
 
     def masked(self, allowed: Array) -> "Potentials":
         """The conditional distribution, given an (N, K) mask of the allowed states."""
@@ -132,7 +132,7 @@ class Potentials:
         """ln Z, the marginals, and raw edge counts: node i's edge is added to row slots[i]."""
         size = self.transitions.count_size
         marginals, counts = paged_empty(self.scores.shape), paged_full((slot_count, size), 0.0, np.float64)
-        return self._possible(self._sweep(marginals, Ragged(counts.ravel(), slots * size))), marginals, counts
+        return self._possible(self.sweep(marginals, Ragged(counts.ravel(), slots * size))), marginals, counts
 
     def edge_types(self) -> Array:
         return self.types if len(self.types) else np.zeros(len(self.scores), np.int64)
@@ -154,7 +154,7 @@ class Potentials:
             check_size(2 * longest * self.transitions.width, what, "cut it into shorter ones")
         return self.transitions.edges(semiring, self.scores, self.types)
 
-    def _sweep(self, marginals: Array = running.NO_MARGINALS, counts: Ragged = running.NO_COUNTS) -> Array:
+    def sweep(self, marginals: Array = running.NO_MARGINALS, counts: Ragged = running.NO_COUNTS) -> Array:
         return running.sum_product(marginal_pass, self.edges, self.forest, marginals, counts)
 
     def _possible(self, log_z: Array) -> Array:

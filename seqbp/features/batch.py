@@ -64,6 +64,11 @@ class Batch:
         keys = ((*each.words, hash(repr(each.features))) for each in self.sentences)
         return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
+    def folds(self, count: int, sentences: Array | slice = slice(None)) -> Array:
+        """The fold of each of these sentences. A fold is one run of them, and copies stay together."""
+        distinct, ranks = np.unique(self.originals[sentences], return_inverse=True)
+        return ranks * count // max(len(distinct), 1)
+
     def describe(self, index: int) -> str:
         """A sentence as an error names it."""
         sentence = self.sentences[index]

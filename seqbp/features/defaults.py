@@ -1,4 +1,4 @@
-"""The feature templates that new models get. A saved model carries its own."""
+"""The feature templates that new models get: add one here. A saved model carries its own."""
 
 from seqbp.features.templates import NEIGHBOURS, kind_and_size, parts_of
 
@@ -68,7 +68,12 @@ TREE = (
 )
 
 
-def for_input(index: int) -> tuple[str, ...]:
+def default_templates(columns: int, is_tree: bool, word_features: bool = True) -> tuple[str, ...]:
+    of_columns = [template for index in range(columns) for template in _for_input(index)]
+    return (*(WORDS if word_features else ()), *of_columns, *(TREE if is_tree else ()))
+
+
+def _for_input(index: int) -> tuple[str, ...]:
     """The templates of an extra input column."""
     window, words = ([f"{name}[{at}]" for at in NEIGHBOURS[:5]] for name in (f"input{index}", "lower"))
     return (

@@ -1,26 +1,40 @@
 """The unknown-word model: P(tag | spelling), log-linear, learnt from the rare words of the lexicon.
 
-Unseen words behave like rare ones. The features are affixes, shape and length, and the tags of the
+Unseen words behave like rare ones (Baayen and Sproat 1996).
+The features are affixes, shape and length, and the tags of the
 word's other casings and of known words inside it, so none of them belongs to one language or script.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from seqbp._jit.elementary import softmax
 from seqbp._jit.hashing import KeyTable
+from seqbp._jit.policy import plain_entry
 from seqbp._jit.rows import Ragged
+from seqbp._support.archive import Parts, require
 from seqbp._support.arrays import Array, paged_empty
-from seqbp.features.attributes import Reader, read_words
-from seqbp.features.extraction import feature_keys
-from seqbp.features.learning import Examples
+from seqbp.features.attributes import AttributeSource, read_words
 from seqbp.features.lexicon import Lexicon
-from seqbp.features.optimiser import ALL_ONES, NONE_REMEMBERED, Descent, Optimiser
+from seqbp.features.optimiser import ALL_ONES, NONE_REMEMBERED, AdaGradSettings, Examples, Optimiser
+from seqbp.features.scoring import FeatureWeights
 from seqbp.features.spelling import Text, alphabet
 from seqbp.features.structure import Layout
-from seqbp.features.templates import NO_ATTRIBUTES, compile_attributes, compile_templates, tokens_of, word_attributes
-from seqbp.features.weights import FeatureWeights
+from seqbp.features.templates import (
+    KINDS,
+    NO_OWN,
+    TokenAttributes,
+    compile_templates,
+    feature_keys,
+    kind_and_size,
+    load_templates,
+    looks_at_one_word,
+    tokens_of,
+    word_attributes,
+)
 
 TEMPLATES = (
     "",
@@ -42,7 +56,7 @@ TEMPLATES = (
 )
 RARE = 10
 EPOCHS = 5
-DESCENT = Descent(rate=0.2, dropout=0.2, forgetting=0.0, damping=0.01, ignore=0.0)
+SETTINGS = AdaGradSettings(rate=0.2, dropout=0.2, word_dropout=0.0, initial_accumulator=0.01, ignore=0.0)
 BATCH = 128
 LEAST = 0.05
 
@@ -54,51 +68,76 @@ class Guesser:
     weights: FeatureWeights
     guess_count: float
 
-    def reader(self, attributes: Sequence[str] = ()) -> tuple[Reader, list[str]]:
-        """A reader for `read`, and the names of its attributes: those given, then the guesser's own."""
+    def describer(self, attributes: Sequence[str] = ()) -> "Describer":
+        """It gives these attributes of words, and then the guesser's own."""
         names = list(dict.fromkeys([*attributes, *word_attributes(self.templates)]))
-        templates = compile_templates(self.templates, names)
-        parts = (self.lexicon.tag_keys, *self.lexicon.compiled, templates, self.weights.compiled, self.guess_count)
-        return Reader(alphabet(), compile_attributes(names), *parts), names
+        kinds = np.array([(list(KINDS).index(kind), size) for kind, size in map(kind_and_size, names)], np.int64)
+        guessing = compile_templates(self.templates, names), self.weights.packed, self.guess_count
+        lexicon = self.lexicon.tag_keys, *self.lexicon.compiled
+        return Describer(AttributeSource(alphabet(), kinds.reshape(-1, 2), *lexicon, *guessing), names)
+
+    def saved(self) -> dict[str, Any]:
+        own = {"guess_count": self.guess_count, "guess_templates": self.templates}
+        return self.lexicon.saved() | own | self.weights.saved("guess")
+
+    @staticmethod
+    def load(parts: Parts, tags: tuple[str, ...]) -> "Guesser":
+        templates, weights = load_templates(parts, "guess_templates"), FeatureWeights.load(parts, "guess", len(tags))
+        require(all(map(looks_at_one_word, templates)), "its guesser looks beyond the word")
+        return Guesser(Lexicon.load(parts, tags), templates, weights, parts.positive("guess_count"))
 
 
-def read(reader: Reader, text: Text, chosen: Array) -> tuple[Array, Array]:
-    """The chosen words' attributes, and their tag counts smoothed by the guess."""
-    attributes = np.empty((len(chosen), len(reader.kinds)), np.int64)
-    counts = paged_empty((len(chosen), len(reader.tag_keys)))
-    read_words(reader, text, chosen, attributes, counts)
-    return attributes, counts
+class Describer(NamedTuple):
+    source: AttributeSource
+    names: list[str]  # of the attributes
+
+    def describe(self, text: Text, chosen: Array) -> tuple[Array, Array]:
+        """The chosen words' attributes, and their tag counts smoothed by the guess."""
+        attributes = np.empty((len(chosen), len(self.names)), np.int64)
+        counts = paged_empty((len(chosen), len(self.source.tag_keys)))
+        read_words(self.source, text, chosen, attributes, counts)
+        return attributes, counts
+
+    def feature_keys(
+        self, templates: Sequence[str], attributes: Array, words: Array, layout: Layout, own: TokenAttributes = NO_OWN
+    ) -> Array:
+        """keys[template, token], for tokens that are these `words` of the `attributes`."""
+        keys, compiled = (
+            np.empty((len(templates), len(words)), np.int64),
+            compile_templates(templates, self.names + own.names),
+        )
+        feature_keys(compiled, tokens_of(words, attributes, own.keys, layout), keys)
+        return keys
 
 
 def train_guesser(lexicon: Lexicon, guess_count: float, rng: np.random.Generator, needed: bool = True) -> Guesser:
     """Each rare word is one example, and its target is its own distribution over the tags."""
     tags, totals = len(lexicon.tags), lexicon.totals()
-    nothing = FeatureWeights.rounded(np.empty(0, np.int64), np.empty((0, tags), np.float32), LEAST)
-    blank = Guesser(lexicon, TEMPLATES, nothing, guess_count)
+    nothing = FeatureWeights.of(np.empty(0, np.int64), np.empty((0, tags), np.float32), LEAST)
     seen = totals > 0.5
     if not needed or not seen.any():
-        return blank
+        return Guesser(lexicon, TEMPLATES, nothing, guess_count)
     rare = np.flatnonzero(seen & (totals <= max(RARE, float(np.median(totals[seen])))))
 
-    reader, _ = blank.reader()
-    attributes, counts = read(reader._replace(guess_count=0.0), lexicon.text, rare)
-    keys, table = np.empty((len(TEMPLATES), len(rare)), np.int64), KeyTable(4 * len(rare))
-    feature_keys(
-        reader.guess_templates,
-        tokens_of(np.arange(len(rare)), attributes, NO_ATTRIBUTES, Layout(np.array([0, len(rare)]))),
-        keys,
-    )
+    describer, table = Guesser(lexicon, TEMPLATES, nothing, 0.0).describer(), KeyTable(4 * len(rare))
+    attributes, counts = describer.describe(lexicon.text, rare)
+    keys = describer.feature_keys(TEMPLATES, attributes, np.arange(len(rare)), Layout(np.array([0, len(rare)])))
     features = Ragged(table.number(keys.T.ravel()), np.arange(len(rare) + 1) * len(TEMPLATES))
 
-    optimiser = Optimiser(Examples(features, ALL_ONES, NONE_REMEMBERED), table.count, tags, DESCENT)
+    optimiser = Optimiser(Examples(features, ALL_ONES, NONE_REMEMBERED), table.count, tags, SETTINGS)
     targets = counts / totals[rare, None]
     order = np.concatenate([rng.permutation(len(rare)) for _ in range(EPOCHS)])
     size = min(BATCH, 1 + len(rare) // 32)
     for first in range(0, len(order), size):
         words = order[first : first + size]
-        scores = optimiser.scores(words, int(rng.integers(2**62)))
-        predicted = np.exp(scores - scores.max(axis=1, keepdims=True))
-        predicted /= predicted.sum(axis=1, keepdims=True)
+        predicted = optimiser.scores(words, int(rng.integers(2**62)))
+        softmax_rows(predicted)
         optimiser.step(predicted - targets[words], 1 - 0.9 * first / len(order))
-    weights = FeatureWeights.rounded(table.keys(), optimiser.rows[:, :tags], LEAST, optimiser.presence)
+    weights = FeatureWeights.of(table.keys(), optimiser.rows[:, :tags], LEAST, optimiser.presence)
     return Guesser(lexicon, TEMPLATES, weights, guess_count)
+
+
+@plain_entry
+def softmax_rows(scores: Array) -> None:
+    for row in range(len(scores)):
+        softmax(scores[row], scores[row])

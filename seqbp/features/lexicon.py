@@ -3,14 +3,15 @@
 import copy
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from seqbp._jit.hashing import ABSENT, KeyTable, distinct
+from seqbp._support.archive import MAX_COUNT, Parts, require
 from seqbp._support.arrays import Array
 from seqbp.features.attributes import TagCounts
-from seqbp.features.keys import Found, keys_of, look_up
-from seqbp.features.spelling import alphabet, encode
+from seqbp.features.spelling import Found, alphabet, encode, keys_of, look_up
 
 # The Penn Treebank's spellings, and the marks that each stands for, in order of preference.
 _PENN_MARKS = {
@@ -35,6 +36,16 @@ class Lexicon:
         self._folded_index = KeyTable(len(words))
         groups = self._folded_index.number(look_up(folded, len(words)).keys).astype(np.int64)
         self._pooled, self._pool_of = unique_pairs(groups[entries[:, 0]], entries[:, 1], len(tags))
+
+    def saved(self) -> dict[str, Any]:
+        return {"words": list(self.words), "lexicon_entries": self.entries, "lexicon_counts": self.counts}
+
+    @staticmethod
+    def load(parts: Parts, tags: tuple[str, ...]) -> "Lexicon":
+        words = load_words(parts)
+        entries = parts.array("lexicon_entries", np.int64, (None, 2), 0, [len(words) - 1, len(tags) - 1])
+        require(bool(np.all(np.diff(entries @ [len(tags), 1]) > 0)), "its lexicon is not sorted")
+        return Lexicon(tags, words, entries, parts.array("lexicon_counts", np.float64, (len(entries),), 0, MAX_COUNT))
 
     def with_counts(self, counts: Array) -> "Lexicon":
         other = copy.copy(self)
@@ -72,6 +83,12 @@ class Lexicon:
         return look_up(codes, count, self._table, len(self.words) if limit is None else limit)
 
 
+def load_words(parts: Parts) -> tuple[str, ...]:
+    words = parts.strings("words")
+    require(len(np.unique(keys_of(words))) == len(words) > 0, "its words are not distinct")
+    return words
+
+
 def _tag_counts(index: KeyTable, entries: Array, counts: Array) -> TagCounts:
     starts = np.searchsorted(entries[:, 0], np.arange(index.count + 1))
     return TagCounts(index.table, starts, entries[:, 1].copy(), counts)
@@ -94,7 +111,7 @@ def number_words(words: Sequence[str], known: Sequence[str] = ()) -> tuple[list[
     return [every[at] for at in example[order].tolist()], places[numbers[len(known) :]]
 
 
-class Tally:
+class LexiconCounter:
     """Counts a corpus into a lexicon, on top of an older one, and can take any part of it out again."""
 
     def __init__(

@@ -1,24 +1,30 @@
 """From features to scores: a token's score for each tag is the sum of its features' rows of weights."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._jit.hashing import expect, find
+from seqbp._jit.hashing import KeyTable, expect, find
 from seqbp._jit.policy import entry, helper
-from seqbp._jit.rows import Ragged
+from seqbp._jit.rows import Ragged, padded_width
 from seqbp._jit.simd import LANES, convert, load, prefetch, splat, store, store_part, view
-from seqbp._support.arrays import Array
-from seqbp.features.extraction import HEAD, REACH, Templates, Tokens, fill_keys, word_key
+from seqbp._support.archive import MAX_WEIGHT, Parts
+from seqbp._support.arrays import Array, paged_full
+from seqbp.features.templates import HEAD, REACH, Templates, Tokens, fill_keys, word_key
 
+_LEVELS = 127
+_FINEST = 3  # a quantum is no less than `least` over this; small whole numbers compress well
+_ROWS_AT_ONCE = 2**14
 _AHEAD = 24  # lookups in flight
 
 
-class Weights(NamedTuple):
+class PackedWeights(NamedTuple):
     """A row is a byte for each tag and a scale, side by side so that they share a cache line."""
 
     table: Array  # feature key -> row
-    steps: Array  # (row, byte) as int8; the last row is zero, and stands for ABSENT
+    quantised: Array  # (row, byte) as int8; the last row is zero, and stands for ABSENT
     scales: Array  # the same memory as float32: a row's scale is its last
 
 
@@ -56,30 +62,30 @@ def write_scores(total: Array, scores: Array) -> None:
 
 
 @helper
-def _find_rows(weights: Weights, keys: Array) -> None:
+def _find_rows(weights: PackedWeights, keys: Array) -> None:
     """Replace each key by its row, and start fetching that."""
     for at in range(min(_AHEAD, len(keys))):
         expect(weights.table, keys[at])
     for at in range(len(keys)):
         expect(weights.table, keys[min(at + _AHEAD, len(keys) - 1)])
         number = find(weights.table, keys[at])
-        keys[at] = number if number >= 0 else len(weights.steps) - 1
-        prefetch(weights.steps, keys[at] * weights.steps.shape[1])
+        keys[at] = number if number >= 0 else len(weights.quantised) - 1
+        prefetch(weights.quantised, keys[at] * weights.quantised.shape[1])
 
 
 @helper
-def _add_features(weights: Weights, numbers: Array, values: Array, factors: Array, total: Array) -> None:
+def _add_features(weights: PackedWeights, numbers: Array, values: Array, factors: Array, total: Array) -> None:
     """`factors` is spare room, and empty `values` are all 1."""
     width = weights.scales.shape[1]
     for at in range(len(numbers)):
         scale = view(weights.scales, numbers[at] * width + width - 1, 1)[0]
         factors[at] = scale * values[at] if len(values) else scale
-    add_rows(weights.steps, numbers, factors, total)
+    add_rows(weights.quantised, numbers, factors, total)
 
 
 @helper
 def score_word(
-    templates: Templates, weights: Weights, attributes: Array, numbers: Array, factors: Array, rows: Array
+    templates: Templates, weights: PackedWeights, attributes: Array, numbers: Array, factors: Array, rows: Array
 ) -> None:
     """rows[neighbour] <- the summed weights of one word's features, for the token whose neighbour it is.
 
@@ -104,27 +110,29 @@ def _neighbour_of(templates: Templates, index: int) -> int:
 
 
 @entry
-def profile_words(templates: Templates, weights: Weights, attributes: Array, profiles: Array) -> None:
-    """Fill profiles[word, neighbour, tag]: what each word brings to a sentence, whatever its context."""
+def precompute_word_scores(templates: Templates, weights: PackedWeights, attributes: Array, word_scores: Array) -> None:
+    """Fill word_scores[word, neighbour, tag]: what each word brings to a sentence, whatever its context."""
     count = len(templates.rows)
-    _profile_words(templates, weights, attributes, np.empty(count, np.int64), np.empty(count, np.float32), profiles)
+    _precompute_word_scores(
+        templates, weights, attributes, np.empty(count, np.int64), np.empty(count, np.float32), word_scores
+    )
 
 
 @helper
-def _profile_words(
-    templates: Templates, weights: Weights, attributes: Array, numbers: Array, factors: Array, profiles: Array
+def _precompute_word_scores(
+    templates: Templates, weights: PackedWeights, attributes: Array, numbers: Array, factors: Array, word_scores: Array
 ) -> None:
-    for word in range(len(profiles)):
-        score_word(templates, weights, attributes[word], numbers, factors, profiles[word])
+    for word in range(len(word_scores)):
+        score_word(templates, weights, attributes[word], numbers, factors, word_scores[word])
 
 
 @entry
 def score_tokens(
-    templates: Templates, weights: Weights, tokens: Tokens, known: Array, new: Array, scores: Array
+    templates: Templates, weights: PackedWeights, tokens: Tokens, known: Array, new: Array, scores: Array
 ) -> None:
-    """Fill scores[token, tag] from the words' profiles and the `templates` that those do not cover.
+    """Fill scores[token, tag] from the words' own scores and the `templates` that those do not cover.
 
-    `known` and `new` are the profiles of the words of `tokens`. `known` has one more, for no word at all.
+    `known` and `new` are the precomputed scores of the words of `tokens`. `known` has one more, for no word at all.
     """
     count = len(templates.rows)
     keys = np.empty((count, len(scores)), np.int64)
@@ -135,7 +143,7 @@ def score_tokens(
 
 @helper
 def _sum_rows(
-    weights: Weights,
+    weights: PackedWeights,
     tokens: Tokens,
     known: Array,
     new: Array,
@@ -167,14 +175,16 @@ def _sum_rows(
 
 
 @entry
-def score_custom_features(weights: Weights, features: Ragged, values: Array, scores: Array) -> None:
+def score_custom_features(weights: PackedWeights, features: Ragged, values: Array, scores: Array) -> None:
     """Add users' own features to `scores`. Their keys are overwritten."""
-    width = weights.steps.shape[1] - LANES
+    width = weights.quantised.shape[1] - LANES
     _sum_own(weights, features, values, np.empty(len(values), np.float32), np.empty(width, np.float32), scores)
 
 
 @helper
-def _sum_own(weights: Weights, features: Ragged, values: Array, factors: Array, total: Array, scores: Array) -> None:
+def _sum_own(
+    weights: PackedWeights, features: Ragged, values: Array, factors: Array, total: Array, scores: Array
+) -> None:
     _find_rows(weights, features.values)
     for token in range(len(scores)):
         start, count = features.starts[token], features.starts[token + 1] - features.starts[token]
@@ -182,3 +192,38 @@ def _sum_own(weights: Weights, features: Ragged, values: Array, factors: Array, 
         _add_features(weights, view(features.values, start, count), view(values, start, count), factors, total)
         for tag in range(scores.shape[1]):
             scores[token, tag] += total[tag]
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureWeights:
+    """Weights after int8 quantisation: that of the feature keys[f] for a tag is scales[f] * quantised[f, tag]."""
+
+    keys: Array  # int64
+    quantised: Array  # int8
+    scales: Array  # float32
+
+    @staticmethod
+    def of(keys: Array, rows: Array, least: Array | float, factor: float = 1.0) -> "FeatureWeights":
+        """Drop the rows with no weight above `least`, quantise the others, and multiply them by `factor`."""
+        largest, least = np.maximum(rows.max(axis=1), -rows.min(axis=1)), np.broadcast_to(least, len(keys))
+        kept = np.flatnonzero(largest > least)
+        scales = np.maximum(largest[kept] / _LEVELS, least[kept] / _FINEST, dtype=np.float32)
+        blocks = np.array_split(np.arange(len(kept)), 1 + len(kept) // _ROWS_AT_ONCE)  # to save memory
+        quantised = np.concatenate([np.rint(rows[kept[at]] / scales[at, None]).astype(np.int8) for at in blocks])
+        return FeatureWeights(keys[kept], quantised, scales * np.float32(factor))
+
+    @cached_property
+    def packed(self) -> PackedWeights:
+        count, tags = self.quantised.shape
+        rows = paged_full((count + 1, padded_width(tags) + LANES), 0, np.int8)
+        rows[:count, :tags], rows.view(np.float32)[:count, -1] = self.quantised, self.scales
+        return PackedWeights(KeyTable.of(self.keys).table, rows, rows.view(np.float32))
+
+    def saved(self, name: str) -> dict[str, Array]:
+        return {f"{name}_keys": self.keys, f"{name}_steps": self.quantised, f"{name}_scales": self.scales}
+
+    @staticmethod
+    def load(parts: Parts, name: str, width: int) -> "FeatureWeights":
+        keys = parts.array(f"{name}_keys", np.int64, (None,))
+        quantised = parts.array(f"{name}_steps", np.int8, (len(keys), width))
+        return FeatureWeights(keys, quantised, parts.array(f"{name}_scales", np.float32, keys.shape, 0, MAX_WEIGHT))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._jit.hashing import ABSENT, SEED, find, finish, mix
+from seqbp._jit.hashing import ABSENT, SEED, KeyTable, find, finish, mix
 from seqbp._jit.policy import helper, plain_entry
 from seqbp._support.arrays import Array
 
@@ -132,7 +132,7 @@ def form_key(word: Array) -> int:
 
 @helper
 def folded_key(alphabet: Alphabet, word: Array, start: int, stop: int) -> int:
-    """The key of word[start:stop] folded. All stretches that do not fit in the word share one key."""
+    """The key of word[start:stop] folded. All parts that do not fit in the word share one key."""
     if start < 0 or stop > len(word):
         return 0
     key = SEED
@@ -151,3 +151,24 @@ def shape_key(alphabet: Alphabet, word: Array, longest_run: int) -> int:
         if run <= longest_run:
             key = mix(key, symbol)
     return finish(key)
+
+
+_NO_WORDS = KeyTable().table
+
+
+class Found(NamedTuple):
+    text: Text
+    keys: Array
+    numbers: Array  # each word's number in the table; the new ones are numbered on from its limit
+    new: Array  # the positions of the new ones
+
+
+def look_up(codes: Array, count: int, table: Array = _NO_WORDS, limit: int = 0) -> Found:
+    """Find `count` encoded words among the first `limit` of a table."""
+    found = np.empty((4, count + 1), np.int64)
+    new = split_words(codes, table, limit, found)
+    return Found(Text(codes, found[0]), found[1, :count], found[2, :count], found[3, :new])
+
+
+def keys_of(strings: Sequence[str]) -> Array:
+    return look_up(encode(strings), len(strings)).keys

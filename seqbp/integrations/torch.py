@@ -17,7 +17,7 @@ from seqbp.engine.posterior import Posterior
 from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.integrations.padded import Padding
-from seqbp.models.labels import allowed_steps
+from seqbp.models.labels import well_formed_pairs
 from seqbp.tagging.spans import LikelySpan, SpanEvents
 
 with needs_extra("torch"):
@@ -55,7 +55,7 @@ class CRF(torch.nn.Module):
             raise SeqbpError(f"tags must be a list of names that mark spans, such as O, B-PER and I-PER, not {tags!r}")
         chosen.complete(tags)  # refuses a tag that this scheme could never give
         layer = cls(len(tags), batch_first)
-        layer._steps = allowed_steps(chosen, tags)
+        layer._steps = well_formed_pairs(chosen, tags)
         layer._spans = list(tags), chosen, SpanEvents(chosen, tags)
         return layer
 
@@ -67,11 +67,11 @@ class CRF(torch.nn.Module):
         """The constraints go in the metadata, so that the keys are the same as pytorch-crf's."""
         super()._save_to_state_dict(destination, prefix, keep_vars)
         if self._steps is not None and hasattr(destination, "_metadata"):
-            destination._metadata[prefix[:-1]]["allowed_steps"] = self._steps.tolist()
+            destination._metadata[prefix[:-1]]["well_formed_pairs"] = self._steps.tolist()
 
     def _load_from_state_dict(self, state_dict: Any, prefix: str, metadata: Any, *rest: Any, **options: Any) -> None:
         super()._load_from_state_dict(state_dict, prefix, metadata, *rest, **options)
-        steps = np.array(metadata.get("allowed_steps", ()), bool)
+        steps = np.array(metadata.get("well_formed_pairs", ()), bool)
         if len(steps) == self.num_tags + 1:
             self._steps = steps if self._steps is None else steps & self._steps
 

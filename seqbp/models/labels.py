@@ -77,7 +77,7 @@ def find_tags(sequences: Sequence[Sequence[Label]], known: Iterable[str] = ()) -
     return tags
 
 
-def allowed_steps(scheme: Scheme, tags: Sequence[str]) -> Array:
+def well_formed_pairs(scheme: Scheme, tags: Sequence[str]) -> Array:
     """The (K + 1, K + 1) mask of well-formed neighbours. Index K is the edge of the sentence."""
     places = [*tags, None]
     return np.array([[scheme.allows(previous, following) for following in places] for previous in places])

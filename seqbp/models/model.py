@@ -13,24 +13,20 @@ from seqbp.engine.potentials import Potentials
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
 from seqbp.features.structure import Layout, Structure
-from seqbp.models.labels import Labels, allowed_steps, find_tags, tag_sequences
+from seqbp.models.labels import Labels, find_tags, tag_sequences, well_formed_pairs
 
 
 class Model(Protocol):
-    """Turns words into scores. It is immutable."""
+    """Turns words into scores. It is immutable. Each kind is listed in `models.loading`."""
 
     @property
     def kind(self) -> str: ...
-
     @property
     def tags(self) -> tuple[str, ...]: ...
-
     @property
     def structure(self) -> Structure: ...
-
     @property
     def scheme(self) -> Scheme | None: ...
-
     @property
     def transitions(self) -> Transitions: ...
 
@@ -38,6 +34,9 @@ class Model(Protocol):
 
     def unknown(self, batch: Batch) -> Array:
         """The positions of the words whose exact form training did not see."""
+
+    def saved(self) -> dict[str, Any]:
+        """Its own fields of a model file. The static method `load` reads them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,7 @@ class TrainingData:
         layout = structure.layout(batch)
         forest, labels = layout.forest(batch.describe_token), Labels.of(sequences, tuple(sorted(tags)))
         if scheme and not labels.certain.all():  # gaps can hide a fault from `repair`
-            steps = Tables.free(len(tags)).forbidding(allowed_steps(scheme, labels.tags))
+            steps = Tables.free(len(tags)).forbidding(well_formed_pairs(scheme, labels.tags))
             free = Potentials(np.zeros((len(batch.words), len(tags))), forest, steps, describe=batch.describe)
             free.masked(labels.mask()).log_partition()
         return TrainingData(batch, structure, layout, labels, scheme, repaired)

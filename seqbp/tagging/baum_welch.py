@@ -14,9 +14,9 @@ from seqbp.corpus.values import as_label
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
 from seqbp.models.hmm import baum_welch as em
-from seqbp.models.hmm.expectation import Text
+from seqbp.models.hmm.baum_welch import Text
 from seqbp.models.hmm.model import Hmm
-from seqbp.models.hmm.tables import TableHmm
+from seqbp.models.hmm.textbook import TableHmm
 from seqbp.models.hmm.training import blank_hmm
 from seqbp.models.labels import MAX_TAGS, Labels, find_tags
 from seqbp.tagging.chunks import chunks

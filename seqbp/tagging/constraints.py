@@ -17,8 +17,7 @@ from seqbp.corpus.values import candidates
 from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.features.batch import Batch
-from seqbp.features.keys import keys_of, look_up
-from seqbp.features.spelling import composed
+from seqbp.features.spelling import composed, keys_of, look_up
 from seqbp.models.labels import Labels
 
 # For one sentence: {position: a tag or a set of tags}, or a list with None where anything goes.

@@ -11,7 +11,6 @@ from seqbp._support.checks import as_count
 from seqbp._support.printing import printable
 from seqbp.engine.edges.trigrams import Trigrams
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
-from seqbp.models.crf.contributions import contributions
 from seqbp.models.crf.model import Crf
 from seqbp.tagging.batch_posterior import BatchPosterior
 from seqbp.tagging.factor_graph import transition_terms
@@ -72,7 +71,7 @@ def _word_terms(one: BatchPosterior, position: int, pair: Array) -> Iterator[tup
         yield f"emission of {one.batch.words[position]}", scores
         return
     yield "the lexicon's constraint", np.where(scores == -np.inf, scores, 0.0)
-    yield from ((name, row[pair]) for name, row in contributions(model, one.batch, position))
+    yield from ((name, row[pair]) for name, row in model.reasons(one.batch, position))
 
 
 def _edge_terms(one: BatchPosterior, best: Array, position: int, pair: Array) -> Iterator[tuple[str, Array]]:

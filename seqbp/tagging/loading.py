@@ -6,11 +6,11 @@ import os
 from pathlib import Path
 from typing import IO
 
+from seqbp._support.archive import read_archive, require
 from seqbp._support.files import FilePath
 from seqbp.errors import SeqbpError
-from seqbp.models.archive import DamagedError, read_archive, require
+from seqbp.models.loading import read_model
 from seqbp.tagging.constraints import Rules
-from seqbp.tagging.model_format import read_model
 from seqbp.tagging.table_hmm import TableTagger
 from seqbp.tagging.tagger import Tagger
 
@@ -51,6 +51,6 @@ def _read(file: IO[bytes], name: str) -> Tagger:
         column, about = parts.value("column", str, type(None)), parts.value("about", dict)
         reading = parts.value("reading", dict) if parts.header["version"] >= 3 else {}
         require(all(type(value) is _READING.get(name) for name, value in reading.items()), "its reading is unknown")
-    except (DamagedError, SeqbpError) as error:
+    except SeqbpError as error:
         raise SeqbpError(f"{name} is a damaged model: {error}") from None
     return (TableTagger if model.kind == "table" else Tagger)(model, rules, column, about, reading)

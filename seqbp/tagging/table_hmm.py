@@ -7,7 +7,7 @@ from seqbp._support.arrays import Array
 from seqbp._support.checks import as_count
 from seqbp.engine import Posterior
 from seqbp.errors import SeqbpError
-from seqbp.models.hmm.tables import TableHmm, from_tables
+from seqbp.models.hmm.textbook import TableHmm, from_tables
 from seqbp.tagging.constraints import Rules
 from seqbp.tagging.tagger import Tagger
 

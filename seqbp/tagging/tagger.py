@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from seqbp._support.archive import write_archive
 from seqbp._support.arrays import Array
 from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
 from seqbp._support.parallel import Workers, spread
@@ -18,12 +19,11 @@ from seqbp.engine.edges.transitions import Tables, Transitions
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
 from seqbp.features.structure import ROOT
-from seqbp.models.archive import write_archive
+from seqbp.models.loading import model_fields
 from seqbp.models.model import Model
 from seqbp.tagging.batch_posterior import BatchPosterior
 from seqbp.tagging.chunks import Chunk, chunks
 from seqbp.tagging.constraints import Allowed, Rules
-from seqbp.tagging.model_format import model_parts
 from seqbp.tagging.posterior import TagPosterior
 from seqbp.tagging.spans import SpanEvents
 
@@ -163,11 +163,11 @@ class Tagger:
 
     def to_bytes(self, compress: bool = True) -> bytes:
         """The contents of a model file."""
-        header, arrays = model_parts(self.model)
+        header = model_fields(self.model)
         header |= {"column": self.column, "reading": self._reading, "about": self._about}
         header |= {"only_tags": dict(self.rules.lexicon), "forbidden": self.rules.forbidden}
         file = io.BytesIO()
-        write_archive(file, header, arrays, compress)
+        write_archive(file, header, compress)
         return file.getvalue()
 
     def __reduce__(self) -> tuple[Any, ...]:

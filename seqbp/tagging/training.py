@@ -13,9 +13,10 @@ from seqbp.corpus.streams.columns import find_column
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.features.custom import custom_features
-from seqbp.models.crf.inputs import Inputs
+from seqbp.features.defaults import default_templates
+from seqbp.features.inputs import Inputs
 from seqbp.models.crf.model import Crf
-from seqbp.models.crf.training import Plan, default_templates, train_crf
+from seqbp.models.crf.training import Plan, train_crf
 from seqbp.models.hmm.model import Hmm
 from seqbp.models.hmm.training import train_hmm
 from seqbp.models.labels import find_tags, tag_sequences
@@ -126,7 +127,9 @@ def _plan(data: TrainingData, columns: Any, word_features: bool) -> Plan:
     inputs = Inputs(data.structure, tuple(dict.fromkeys(_input_name(name, data) for name in names)), has_features)
     if not (word_features or inputs.columns or has_features):
         raise SeqbpError("word_features=False leaves nothing to learn from: give inputs, or sentences with features")
-    return Plan(inputs.fitted(data.batch), default_templates(inputs, word_features))
+    return Plan(
+        inputs.fitted(data.batch), default_templates(len(inputs.columns), data.structure.is_tree, word_features)
+    )
 
 
 def _input_name(column: str | int, data: TrainingData) -> str:
@@ -140,8 +143,10 @@ def _input_name(column: str | int, data: TrainingData) -> str:
 
 
 def _continue(data: TrainingData, old: Crf) -> Plan:
-    inputs = replace(old.inputs, structure=data.structure, has_features=old.inputs.has_features or _has_features(data))
-    return Plan(inputs.fitted(data.batch, old.weights.keys), old.templates, old=old)
+    scorer = old.scorers[0]
+    has_features = scorer.inputs.has_features or _has_features(data)
+    inputs = replace(scorer.inputs, structure=data.structure, has_features=has_features)
+    return Plan(inputs.fitted(data.batch, scorer.weights.keys), scorer.templates, old=old)
 
 
 def _has_features(data: TrainingData) -> bool:

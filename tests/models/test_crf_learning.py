@@ -6,11 +6,11 @@ from pytest import approx
 
 import seqbp
 from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.likelihood import loss_gradient
+from seqbp.engine.potentials import Potentials
 from seqbp.features.batch import Batch
 from seqbp.features.structure import Layout
-from seqbp.models.crf import model
-from seqbp.models.crf.contributions import contributions
-from seqbp.models.crf.learner import gradient
+from seqbp.models.crf import template_scorer
 from seqbp.models.labels import Labels
 from tests import oracle
 
@@ -28,8 +28,11 @@ def test_the_gradient_matches_finite_differences(layout, tags):
     def loss():
         return -np.log(oracle.tree(scores, layout.parents(), tables[layout.edge_types()]).probability(allowed))
 
-    posterior = seqbp.Posterior(scores, layout.forest(), Tables(tables), layout.types)
-    for values, slopes in zip((scores, tables), gradient(posterior, layout, labels.numbers, labels.masks)):
+    posterior = Potentials(scores, layout.forest(), Tables(tables), layout.types)
+    observed = labels.numbers if labels.certain.all() else labels.mask()
+    for values, slopes in zip(
+        (scores, tables), loss_gradient(posterior, observed, layout.edge_types(), len(tables))[1:]
+    ):
         for cell in np.ndindex(values.shape):
             values[cell] += 1e-6
             above = loss()
@@ -41,13 +44,13 @@ def test_the_gradient_matches_finite_differences(layout, tags):
 @pytest.mark.parametrize("kind", ["crf", "tree"])
 def test_tagging_scores_are_the_sums_of_the_training_features(sample, sample_taggers, kind):
     crf, batch = sample_taggers[kind].model, Batch([sample[175]])
-    sums = [sum(row for _, row in contributions(crf, batch, at)) for at in range(len(batch.words))]
+    sums = [sum(row for _, row in crf.reasons(batch, at)) for at in range(len(batch.words))]
     assert crf.posterior(batch).scores == approx(np.array(sums), abs=1e-4)
 
 
 def test_answers_do_not_depend_on_which_words_are_precomputed(sample, sample_taggers, monkeypatch):
     expected = sample_taggers["crf"].marginals_sents(sample)
-    monkeypatch.setattr(model, "_PROFILE_BUDGET", 2000)
+    monkeypatch.setattr(template_scorer, "_PRECOMPUTED_WEIGHTS", 2000)
     found = seqbp.from_bytes(sample_taggers["crf"].to_bytes()).marginals_sents(sample)
     assert all(map(np.array_equal, found, expected))
 

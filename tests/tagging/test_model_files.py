@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import seqbp
-from seqbp.models import archive
+from seqbp._support import archive
 from tests.samples import ROOT
 
 FIXTURES = sorted(ROOT.glob("tests/tagging/format_*/*.seqbp"))  # each saved by its own version, and never again

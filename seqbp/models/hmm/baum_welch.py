@@ -1,4 +1,4 @@
-"""Baum-Welch: EM for HMMs. Each function returns the new model and the objective before each update.
+"""Baum-Welch: EM for HMMs (Baum et al. 1970). Each function returns the new model and the objective before each update.
 
 A table HMM is re-estimated as in the textbook, and its objective is the log-likelihood. A smoothed
 HMM keeps what it has already counted, guesses included, as a Dirichlet prior:
@@ -11,15 +11,108 @@ Neither objective can fall.
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from seqbp._jit.hashing import distinct
 from seqbp._support.arrays import Array
+from seqbp._support.parallel import Workers, place, spread
+from seqbp.engine.edges.transitions import Transitions
+from seqbp.engine.edges.trigrams import Trigrams
+from seqbp.engine.potentials import Potentials
 from seqbp.features.lexicon import Lexicon, number_words
+from seqbp.features.optimiser import sum_by_target
+from seqbp.features.structure import ROOT, Layout
 from seqbp.models.hmm import counts
-from seqbp.models.hmm.expectation import Text
+from seqbp.models.hmm.counts import last_tokens
 from seqbp.models.hmm.model import Hmm, SoftCounts
-from seqbp.models.hmm.tables import TableHmm, log_of
+from seqbp.models.hmm.textbook import TableHmm, log_of
+from seqbp.models.labels import Labels
+
+_CHUNK = 2**14  # tokens
+
+
+class _Part(NamedTuple):
+    sentences: Array
+    layout: Layout
+    words: Array  # the distinct ones
+    which: Array  # token -> its place among those
+    labels: Labels | None
+
+
+class ExpectedCounts(NamedTuple):
+    log_likelihood: float
+    emissions: Array  # (word, tag)
+    bigrams: Array  # (type, K + 1, K + 1)
+
+
+class Text:
+    """Sentences cut into fixed chunks, so that the sums do not depend on the number of workers.
+
+    `labels` and the mask of `steps` are what is known about the text's tags.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        words: Array,
+        labels: Labels,
+        sentences: Array,
+        workers: Workers,
+        steps: Array | None = None,
+    ) -> None:
+        ends = np.cumsum(np.diff(layout.bounds)[sentences])
+        chunks = []
+        for part in np.split(sentences, np.flatnonzero(np.diff(ends // _CHUNK)) + 1):
+            tokens, own = layout.take(part)
+            numbers = labels.numbers[tokens]
+            known = None if np.all(numbers == len(labels.tags)) else Labels(labels.tags, numbers, labels.masks)
+            chunks.append(_Part(part, own, *distinct(words[tokens]), known))
+        self.tokens, self._workers, self._steps = int(ends[-1]), workers, steps
+        self.words = words[layout.take(sentences)[0]]
+        self._words, self._chunks = [chunk.words for chunk in chunks], place(chunks, workers)
+
+    def expect(self, emissions: Array, transitions: Transitions) -> ExpectedCounts:
+        """`emissions` is ln P(word | tag), as (word, tag)."""
+        tags = emissions.shape[1]
+        if self._steps is not None:
+            transitions = transitions.forbidding(self._steps)
+        total, by_word, bigrams = (
+            0.0,
+            np.zeros_like(emissions),
+            np.zeros((transitions.type_count, tags + 1, tags + 1)),
+        )
+        for words, part in zip(self._words, spread(_expect, (emissions, transitions), self._chunks, self._workers)):
+            total += part.log_likelihood
+            sum_by_target(part.emissions, words, by_word)
+            bigrams += part.bigrams
+        return ExpectedCounts(total, by_word, bigrams)
+
+
+def _expect(model: tuple[Array, Transitions], chunk: _Part) -> ExpectedCounts:
+    (emissions, transitions), layout = model, chunk.layout
+    scores = emissions.take(chunk.words, axis=0).take(chunk.which, axis=0)
+    posterior = Potentials(
+        scores, layout.forest(), transitions, layout.types, lambda index: f"sentence {chunk.sentences[index] + 1}"
+    )
+    if chunk.labels:
+        posterior = posterior.masked(chunk.labels.mask())
+    log_z, marginals, raw = posterior.expected_counts(layout.edge_types(), transitions.type_count)
+
+    tags = scores.shape[1]
+    by_word, bigrams = np.zeros((len(chunk.words), tags)), np.zeros((len(raw), tags + 1, tags + 1))
+    sum_by_target(marginals, chunk.which, by_word)
+    steps = transitions.bigram_uses if isinstance(transitions, Trigrams) else transitions.pair_marginals
+    bigrams[:, :-1, :-1] = steps(raw)
+    if len(layout.heads):  # every root is drawn from the start's row
+        bigrams[ROOT] = 0.0
+        bigrams[ROOT, -1, :-1] = marginals[layout.heads < 0].sum(axis=0)
+    else:
+        bigrams[0, -1, :-1] = marginals[layout.bounds[:-1]].sum(axis=0)
+        bigrams[0, :-1, -1] = marginals[last_tokens(layout)].sum(axis=0)
+    return ExpectedCounts(float(log_z.sum()), by_word, bigrams)
+
 
 RAW_SHARE = 1e-5  # what all the raw text counts for by default, beside all the tagged text
 FIRMNESS = 12.0  # how much more a new word's guess counts against its raw occurrences than against tagged ones

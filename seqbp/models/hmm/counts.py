@@ -1,4 +1,4 @@
-"""Counts of tag sequences, and their Witten-Bell smoothing. Tag K is the edge of the sentence."""
+"""Counts of tag sequences, and their smoothing by Witten and Bell (1991). Tag K is the edge of the sentence."""
 
 import numpy as np
 

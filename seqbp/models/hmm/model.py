@@ -1,21 +1,24 @@
-"""The smoothed HMM. It holds counts, and derives its probabilities from them."""
+"""The smoothed hidden Markov model (Rabiner 1989; for trigram tagging, Brants 2000).
+
+It holds counts, and derives its probabilities from them.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from seqbp._support.archive import MAX_COUNT, Parts, require
 from seqbp._support.arrays import Array
 from seqbp.corpus.spans import Scheme
 from seqbp.engine.edges.transitions import Tables, Transitions
 from seqbp.engine.potentials import Potentials
-from seqbp.features.attributes import Reader
 from seqbp.features.batch import Batch
-from seqbp.features.guesser import Guesser, read
+from seqbp.features.guesser import Describer, Guesser
 from seqbp.features.structure import Structure
 from seqbp.models.hmm import counts
-from seqbp.models.labels import allowed_steps
+from seqbp.models.labels import well_formed_pairs
 
 
 class SoftCounts(NamedTuple):
@@ -53,13 +56,13 @@ class Hmm:
         return self.guesser.lexicon.tags
 
     @cached_property
-    def _reader(self) -> Reader:
-        return self.guesser.reader()[0]
+    def _describer(self) -> Describer:
+        return self.guesser.describer()
 
     def smoothed_emissions(self) -> Array:
         """The observed counts with the guesses added, as (word, tag)."""
         lexicon = self.guesser.lexicon
-        return read(self._reader, lexicon.text, np.arange(len(lexicon.words)))[1]
+        return self._describer.describe(lexicon.text, np.arange(len(lexicon.words)))[1]
 
     @cached_property
     def emissions(self) -> tuple[Array, Array]:
@@ -79,7 +82,7 @@ class Hmm:
             tables = counts.trigram_tables(bigrams, self.trigrams, self.trigram_counts, self.trigram_smoothing)
         else:
             tables = (counts.tree_tables if self.structure.is_tree else Tables.of_chain)(bigrams).for_tagging()
-        return tables.forbidding(allowed_steps(self.scheme, self.tags)) if self.scheme else tables
+        return tables.forbidding(well_formed_pairs(self.scheme, self.tags)) if self.scheme else tables
 
     @cached_property
     def transitions(self) -> Transitions:
@@ -90,9 +93,33 @@ class Hmm:
         known, log_totals = self.emissions
         scores = known.take(found.numbers, axis=0, mode="clip")
         if len(found.new):
-            scores[found.new] = np.log(read(self._reader, found.text, found.new)[1]) - log_totals
+            scores[found.new] = np.log(self._describer.describe(found.text, found.new)[1]) - log_totals
         layout = self.structure.layout(batch)
         return Potentials(scores, layout.forest(batch.describe_token), self.transitions, layout.types, batch.describe)
 
     def unknown(self, batch: Batch) -> Array:
         return self.guesser.lexicon.find(batch.codes, len(batch.words)).new
+
+    def saved(self) -> dict[str, Any]:
+        own = {
+            name: getattr(self, name)
+            for name in ("order", "bigrams", "trigrams", "trigram_counts", "trigram_smoothing")
+        }
+        return self.guesser.saved() | own | {f"soft_{name}": value for name, value in self.soft._asdict().items()}
+
+    @staticmethod
+    def load(parts: Parts, tags: tuple[str, ...], structure: Structure, scheme: Scheme | None) -> "Hmm":
+        guesser, size, order = Guesser.load(parts, tags), len(tags), parts.value("order", int)
+        require(order == 1 or (order == 2 and not structure.is_tree), "its order is unknown")
+        words, shape = len(guesser.lexicon.words), (len(structure.type_names), size + 1, size + 1)
+        trigrams = parts.array("trigrams", np.int64, (None, 3), 0, [size, size - 1, size])
+        require(bool(np.all(np.diff(trigrams @ [(size + 1) ** 2, size + 1, 1]) > 0)), "its trigrams are not sorted")
+        cells = parts.array("soft_cells", np.int64, (None,), 0, words * size - 1)
+
+        def counted(name: str, shape: tuple[int, ...], least: float = 0.0) -> Array:
+            return parts.array(name, np.float64, shape, least, MAX_COUNT)
+
+        scales = counted("soft_scales", (words,), 1 / MAX_COUNT)
+        soft = SoftCounts(scales, cells, counted("soft_emissions", cells.shape), counted("soft_bigrams", shape))
+        observed = counted("bigrams", shape), trigrams, counted("trigram_counts", (len(trigrams),), 1)
+        return Hmm(order, structure, scheme, guesser, *observed, parts.positive("trigram_smoothing"), soft)

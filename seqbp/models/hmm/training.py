@@ -7,11 +7,10 @@ import numpy as np
 from seqbp._support.arrays import Array
 from seqbp._support.progress import track
 from seqbp.features.guesser import train_guesser
-from seqbp.features.lexicon import Lexicon, Tally, renumber
+from seqbp.features.lexicon import Lexicon, LexiconCounter, renumber
 from seqbp.features.structure import Structure
 from seqbp.models.hmm import counts
-from seqbp.models.hmm.baum_welch import cautious_weight, reestimate
-from seqbp.models.hmm.expectation import Text
+from seqbp.models.hmm.baum_welch import Text, cautious_weight, reestimate
 from seqbp.models.hmm.model import Hmm, SoftCounts
 from seqbp.models.labels import Labels
 from seqbp.models.model import TrainingData
@@ -46,7 +45,7 @@ def _with_lone_tags(hmm: Hmm, data: TrainingData) -> Hmm:
 
 def blank_hmm(words: list[str], labels: Labels, rng: np.random.Generator) -> Hmm:
     """An order-1 HMM that knows a tag dictionary, which may be empty, and nothing of tag sequences."""
-    guesser = train_guesser(Tally(words, labels.tags, labels.observations(), None).lexicon, GUESS_COUNT, rng)
+    guesser = train_guesser(LexiconCounter(words, labels.tags, labels.observations(), None).lexicon, GUESS_COUNT, rng)
     bigrams = np.zeros((1, len(labels.tags) + 1, len(labels.tags) + 1))
     trigrams = counts.NO_TRIGRAMS, np.empty(0), counts.TRIGRAM_SMOOTHING
     return Hmm(1, Structure(), None, guesser, bigrams, *trigrams, _no_soft_counts(guesser.lexicon, bigrams))
@@ -58,11 +57,11 @@ def _no_soft_counts(lexicon: Lexicon, bigrams: Array) -> SoftCounts:
 
 def _count(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm | None) -> Hmm:
     labels, tags = data.labels, len(data.labels.tags)
-    tally = Tally(data.batch.words, labels.tags, labels.observations(), old.guesser.lexicon if old else None)
+    counter = LexiconCounter(data.batch.words, labels.tags, labels.observations(), old.guesser.lexicon if old else None)
     bigrams = counts.count_bigrams(data.layout, labels.numbers, tags, len(data.structure.type_names))
     trigrams = counts.list_trigrams(data.layout, labels.numbers, tags) if order == 2 else counts.NO_TRIGRAMS
     trigram_counts = np.ones(len(trigrams))
-    soft = _no_soft_counts(tally.lexicon, bigrams)
+    soft = _no_soft_counts(counter.lexicon, bigrams)
     if old:
         places = np.append(renumber(old.tags, labels.tags), tags)
         cells = np.ix_(np.arange(len(old.bigrams)), places, places)
@@ -71,9 +70,9 @@ def _count(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm | 
         words, old_tags = np.divmod(old.soft.cells, len(old.tags))
         soft = soft._replace(cells=words * tags + places[old_tags], emissions=old.soft.emissions)
         soft.scales[: len(old.soft.scales)] = old.soft.scales
-        soft.scales[tally.numbers] = 1.0  # new tags count in full
+        soft.scales[counter.numbers] = 1.0  # new tags count in full
         trigrams = np.concatenate([trigrams, places[old.trigrams]])
         trigram_counts = np.concatenate([trigram_counts, old.trigram_counts])
     merged = counts.merge_trigrams(trigrams, trigram_counts, tags)
-    guesser = train_guesser(tally.lexicon, GUESS_COUNT, rng)
+    guesser = train_guesser(counter.lexicon, GUESS_COUNT, rng)
     return Hmm(order, data.structure, data.scheme, guesser, bigrams, *merged, counts.TRIGRAM_SMOOTHING, soft)

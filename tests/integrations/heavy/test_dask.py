@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 
 import seqbp
 from seqbp._support.parallel import place, spread
-from seqbp.models.hmm import expectation
+from seqbp.models.hmm import baum_welch
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,7 @@ def test_cross_validation(client, sample):
 
 
 def test_baum_welch(client, text, sample_taggers, monkeypatch):
-    monkeypatch.setattr(expectation, "_CHUNK", 2000)
+    monkeypatch.setattr(baum_welch, "_CHUNK", 2000)
     base = sample_taggers["hmm1"]
     found, expected = (seqbp.baum_welch(text[:800], base, iterations=2, workers=workers) for workers in (client, 1))
     assert found == expected

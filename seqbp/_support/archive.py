@@ -7,7 +7,7 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -17,15 +17,14 @@ from seqbp.errors import SeqbpError, TooLargeError
 FORMAT = "seqbp model"
 VERSION = 3
 MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_COUNT, MAX_WEIGHT = 1e15, 1e4  # in a file
 _HEADER = "header.json"
 
 
-class DamagedError(Exception):
-    """Says what is wrong with a model's contents. The loader adds the file's name."""
-
-
-def write_archive(file: IO[bytes], header: Mapping[str, Any], arrays: Mapping[str, Array], compress: bool) -> None:
-    """The same model always gives the same bytes: entries carry no date."""
+def write_archive(file: IO[bytes], fields: Mapping[str, Any], compress: bool) -> None:
+    """Arrays become entries, and the rest the header. The same fields give the same bytes: entries carry no date."""
+    arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+    header = {name: value for name, value in fields.items() if name not in arrays}
     method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     with zipfile.ZipFile(file, "w", method) as archive:
         with archive.open(_HEADER, "w") as entry:
@@ -47,29 +46,27 @@ def read_archive(file: IO[bytes], name: str) -> "Parts":
             header = json.loads(archive.read(_HEADER))
             _check_version(header, name)
             entries = [entry for entry in archive.namelist() if entry.endswith(".npy")]
-            return Parts(header, {entry[:-4]: _read_array(archive.read(entry)) for entry in entries})
+            return Parts(
+                header, {each[:-4]: np.lib.format.read_array(io.BytesIO(archive.read(each)), False) for each in entries}
+            )
     except SeqbpError:
         raise
     except Exception as error:  # zipfile, zlib, json and numpy each have their own ways to fail
         raise SeqbpError(f"{name} is not a seqbp model, or is damaged: {' '.join(str(error).split())}") from None
 
 
-def _read_array(data: bytes) -> Array:
-    return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
-
-
 def _check_version(header: Any, name: str) -> None:
     if header["format"] != FORMAT or type(header["version"]) is not int or header["version"] < 1:
-        raise DamagedError("its header is not a model's")
+        raise ValueError("its header is not a model's")
     if header["version"] > VERSION:
         raise SeqbpError(
             f"{name} has format version {header['version']}, and this seqbp reads up to {VERSION}; upgrade seqbp"
         )
 
 
-class Parts:
-    def __init__(self, header: dict[str, Any], arrays: dict[str, Array]) -> None:
-        self.header, self.arrays = header, arrays
+class Parts(NamedTuple):
+    header: dict[str, Any]
+    arrays: dict[str, Array]
 
     def value(self, name: str, *kinds: type) -> Any:
         require(name in self.header and type(self.header[name]) in kinds, f"{name} is missing or of the wrong type")
@@ -97,4 +94,4 @@ class Parts:
 
 def require(condition: bool, fault: str) -> None:
     if not condition:
-        raise DamagedError(fault)
+        raise SeqbpError(fault)

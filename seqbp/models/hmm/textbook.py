@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from seqbp._jit.hashing import KeyTable
+from seqbp._support.archive import Parts
 from seqbp._support.arrays import Array
 from seqbp._support.checks import as_numbers, labels_of
 from seqbp.engine.edges.transitions import Tables
@@ -15,7 +16,8 @@ from seqbp.engine.forest import chain_forest
 from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.features.batch import Batch
-from seqbp.features.keys import keys_of, look_up
+from seqbp.features.lexicon import load_words
+from seqbp.features.spelling import keys_of, look_up
 from seqbp.features.structure import Structure
 
 
@@ -55,6 +57,16 @@ class TableHmm:
 
     def unknown(self, batch: Batch) -> Array:
         return np.empty(0, np.int64)
+
+    def saved(self) -> dict[str, Any]:
+        return {"words": self.words, "has_end": self.has_end, "steps": self.steps, "emissions": self.emissions}
+
+    @staticmethod
+    def load(parts: Parts, tags: tuple[str, ...]) -> "TableHmm":
+        words, limits = load_words(parts), (0, np.finfo(float).max)
+        transitions = parts.array("steps", np.float64, (1, len(tags) + 1, len(tags) + 1), *limits)
+        emissions = parts.array("emissions", np.float64, (len(words), len(tags)), *limits)
+        return TableHmm(tags, words, transitions, emissions, parts.value("has_end", bool))
 
 
 def log_of(probabilities: Array) -> Array:

@@ -8,7 +8,7 @@ import pytest
 import seqbp
 from seqbp.features.batch import Batch
 from seqbp.features.custom import custom_features
-from seqbp.features.keys import keys_of
+from seqbp.features.spelling import keys_of
 
 Named = enum.Enum("Named", {"A": "a"}, type=str)
 

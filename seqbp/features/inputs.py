@@ -1,24 +1,26 @@
-"""What a CRF reads besides the words: extra columns, the tree, and perhaps users' own features."""
+"""What a CRF reads besides the words: extra columns, the tree, and custom features."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from seqbp._jit.rows import Ragged
+from seqbp._support.archive import Parts, require
 from seqbp._support.arrays import Array
 from seqbp.corpus.sentence import Schema
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
-from seqbp.features.custom import custom_features
-from seqbp.features.keys import keys_of
-from seqbp.features.scaling import Scaling
+from seqbp.features.custom import Scaling, custom_features
+from seqbp.features.spelling import keys_of
 from seqbp.features.structure import Layout, Structure
-from seqbp.models.labels import MAX_TAGS
+from seqbp.features.templates import NO_OWN, TokenAttributes
 
 TREE_ATTRIBUTES = ("edge", "side", "dependents")
 _FARTHEST = 4  # distances to the head are told apart up to here
+_LARGEST_CLASS = 1000  # values of a closed-class column
 _NOVELTY = 0.02  # an input column is open-class if a new token would bring a new value more often than this
 
 
@@ -29,6 +31,26 @@ class Inputs:
     has_features: bool = False
     seen: tuple[frozenset[str] | None, ...] = ()  # each column's values, or None if it is open-class; or not known
     scaling: Scaling = Scaling()  # noqa: RUF009
+
+    def saved(self) -> dict[str, Any]:
+        seen = [None if values is None else sorted(values) for values in self.seen]
+        return {
+            "columns": self.columns,
+            "column_values": seen,
+            "has_features": self.has_features,
+        } | self.scaling.saved()
+
+    @staticmethod
+    def load(parts: Parts, structure: Structure) -> "Inputs":
+        inputs = Inputs(structure, parts.strings("columns"), parts.value("has_features", bool))
+        if parts.header["version"] < 3:
+            return inputs
+        seen = parts.value("column_values", list)
+        are_names = all(each is None or (type(each) is list and set(map(type, each)) <= {str}) for each in seen)
+        require(are_names and len(seen) in (0, len(inputs.columns)), "column_values is not a list for each column")
+        return replace(
+            inputs, seen=tuple(each if each is None else frozenset(each) for each in seen), scaling=Scaling.load(parts)
+        )
 
     def fitted(self, batch: Batch, learnt: Array | None = None) -> "Inputs":
         """With what a training corpus shows of them. `learnt` is the features of a model that is trained further."""
@@ -44,7 +66,7 @@ class Inputs:
         return replace(self, seen=seen, scaling=scaling)
 
     def features(self, batch: Batch) -> tuple[Ragged, Array]:
-        """The keys and standardised values of each token's own features."""
+        """The keys and standardised values of each token's custom features."""
         return self.scaling.apply(*custom_features(batch))
 
     def _checked_values(self, batch: Batch, place: int) -> list[str]:
@@ -68,8 +90,9 @@ class Inputs:
         names = [f"input{index}" for index in range(len(self.columns))]
         return names + list(TREE_ATTRIBUTES) if self.structure.is_tree else names
 
-    def of_tokens(self, batch: Batch, layout: Layout) -> Array:
-        """Those attributes, as (token, attribute)."""
+    def of_tokens(self, batch: Batch, layout: Layout) -> TokenAttributes:
+        if not self.attributes:
+            return NO_OWN
         attributes = np.empty((len(batch.words), len(self.attributes)), np.int64)
         for index in range(len(self.columns)):
             attributes[:, index] = keys_of(self._checked_values(batch, index))
@@ -83,14 +106,14 @@ class Inputs:
             once = once[layout.heads[once] >= 0]
             dependents[:] = 1
             np.add.at(dependents, layout.heads[once], edge[once])
-        return attributes
+        return TokenAttributes(self.attributes, attributes)
 
 
 def _closed_class(values: list[str], words: list[str]) -> frozenset[str] | None:
     """The values, unless new ones are to be expected: by Good-Turing's estimate, or as they are words, like lemmas."""
     counts, vocabulary = Counter(values), set(map(str.lower, set(words)))
     are_words = 2 * sum(value.lower() in vocabulary and value.isalpha() for value in counts) > len(counts)
-    is_open = are_words or len(counts) > MAX_TAGS or list(counts.values()).count(1) > _NOVELTY * len(values)
+    is_open = are_words or len(counts) > _LARGEST_CLASS or list(counts.values()).count(1) > _NOVELTY * len(values)
     return None if is_open else frozenset(counts)
 
 

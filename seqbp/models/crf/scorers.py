@@ -1,0 +1,50 @@
+"""What gives a CRF's tokens their scores.
+
+To add a scorer, write a `Scorer` and its `ScorerLearner`, list it in `SCORERS`, and start its learner in `training`.
+"""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, Protocol, Self
+
+from seqbp._support.archive import Parts, require
+from seqbp._support.arrays import Array
+from seqbp.features.batch import Batch
+from seqbp.features.structure import Layout, Structure
+from seqbp.models.crf.template_scorer import TemplateScorer
+
+
+class Scorer(Protocol):
+    name: ClassVar[str]  # in model files
+
+    def scores(self, batch: Batch, layout: Layout) -> Array:
+        """A new (token, tag) array."""
+
+    def reasons(self, batch: Batch, position: int) -> Iterator[tuple[str, Array]]:
+        """Named rows that sum to one token's scores."""
+
+    def scaled(self, factor: float) -> Self:
+        """The scorer whose scores are these times `factor`."""
+
+    def saved(self) -> dict[str, Any]:
+        """Its fields of a model file. The static method `load` reads them."""
+
+
+class ScorerLearner(Protocol):
+    def scores(self, tokens: Array, seed: int | None) -> Array:
+        """For some tokens of the training corpus: under a dropout drawn from `seed`, or with None as in tagging."""
+
+    def step(self, errors: Array, decay: float) -> None:
+        """Descend along the gradient by the last scores, at `decay` times the learning rate."""
+
+    def finished(self) -> Any:
+        """The trained scorer."""
+
+
+Scorers = tuple[TemplateScorer, *tuple[Scorer, ...]]  # the first has the lexicon
+SCORERS: dict[str, Any] = {TemplateScorer.name: TemplateScorer}
+
+
+def load_scorers(parts: Parts, tags: tuple[str, ...], structure: Structure) -> Scorers:
+    names = parts.strings("scorers") if parts.header["version"] >= 3 else (TemplateScorer.name,)
+    require(names[:1] == (TemplateScorer.name,) and set(names) <= SCORERS.keys(), "its scorers are unknown")
+    return tuple(SCORERS[name].load(parts, tags, structure) for name in names)

@@ -1,0 +1,149 @@
+"""Learning the weights of sparse features.
+
+The lexicon and the guesser have seen every training word, and will not have seen every word in use. So they are
+jackknifed: the corpus is cut into folds, and each fold's features come from a lexicon and guesser made of the others.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from seqbp._jit.hashing import KeyTable, distinct
+from seqbp._jit.rows import Ragged, padded_width
+from seqbp._support.arrays import Array, bounds_of, ranges
+from seqbp.features.custom import NO_FEATURES
+from seqbp.features.defaults import remembers_the_word
+from seqbp.features.guesser import train_guesser
+from seqbp.features.inputs import Inputs
+from seqbp.features.lexicon import LexiconCounter, renumber
+from seqbp.features.optimiser import ALL_ONES, AdaGradSettings, Examples, Optimiser
+from seqbp.features.scoring import FeatureWeights
+from seqbp.features.templates import word_attributes
+from seqbp.models.crf.template_scorer import TemplateScorer
+from seqbp.models.model import TrainingData
+
+FOLDS = 10  # each is one run of sentences, as a document keeps repeating its rare words
+LEAST_FOLDS = 2
+GUESS_COUNT = 3.0  # occurrences that the guess from a word's spelling is worth
+MAX_WEIGHTS = 2**27  # 512 MiB, and as much again for the optimiser
+SETTINGS = AdaGradSettings(rate=0.085, dropout=0.28, word_dropout=0.18, initial_accumulator=0.01, ignore=0.003)
+USUAL_FEATURES, FEW_FEATURES = 60, 15  # for each token
+SETTLED = 0.3  # the squared gradient that a trained token stands for
+LEAST_WEIGHT = 0.15  # a feature is dropped if its largest weight is below this / sqrt(its count)
+
+
+class TemplateLearner:
+    """It goes on from an `old` scorer, if there is one, whose features come first and are all kept."""
+
+    def __init__(
+        self,
+        data: TrainingData,
+        inputs: Inputs,
+        templates: tuple[str, ...],
+        rng: np.random.Generator,
+        old: TemplateScorer | None,
+    ) -> None:
+        self._inputs, self._templates, self._rng, labels = inputs, templates, rng, data.labels
+        self._old_count, width = len(old.weights.keys) if old else 0, len(labels.tags)
+        self._counter = LexiconCounter(
+            data.batch.words, labels.tags, labels.observations(), old.guesser.lexicon if old else None
+        )
+        table = KeyTable.of(old.weights.keys if old else np.empty(0, np.int64), len(data.batch.words))
+        custom, custom_values = inputs.features(data.batch) if inputs.has_features else NO_FEATURES
+        custom = Ragged(table.number(custom.values), custom.starts)
+        parts = [(tokens, table.number(keys.ravel()).reshape(keys.shape)) for tokens, keys in self._jackknife(data)]
+
+        by_fold, least_folds = [numbers for _, numbers in parts], 1 if data.scheme else LEAST_FOLDS
+        kept, self._counts = _choose_features(table.count, by_fold, custom.values, least_folds, width, self._old_count)
+        self._keys, renumbered = table.keys()[kept], np.full(table.count, -1, np.int32)
+        renumbered[kept] = np.arange(len(kept))
+        self._rows = np.argsort(np.concatenate([tokens for tokens, _ in parts]))  # token -> its example
+        remembering = sum(map(remembers_the_word, templates))
+        remembered = np.concatenate([(renumbered[numbers[:remembering]] >= 0).sum(axis=0) for numbers in by_fold])
+        del by_fold
+        numbers, values, sizes = map(np.concatenate, zip(*_pack(parts, custom, custom_values, renumbered)))
+        examples = Examples(Ragged(numbers, bounds_of(sizes)), values, remembered)
+        self._optimiser = Optimiser(examples, len(kept), width, _settings(len(numbers) / len(sizes)))
+
+    def _jackknife(self, data: TrainingData) -> Iterator[tuple[Array, Array]]:
+        """Each fold's tokens, and their keys[template, token]. The templates that word dropout removes come first."""
+        templates, counter = sorted(self._templates, key=remembers_the_word, reverse=True), self._counter
+        own, folds = self._inputs.of_tokens(data.batch, data.layout), data.batch.folds(FOLDS)
+        for fold in np.unique(folds):
+            tokens, layout = data.layout.take(np.flatnonzero(folds == fold))
+            guesser = train_guesser(counter.without(tokens), GUESS_COUNT, self._rng, needed=bool(templates))
+            describer, (words, which) = guesser.describer(word_attributes(templates)), distinct(counter.numbers[tokens])
+            attributes = describer.describe(counter.lexicon.text, words)[0]
+            own_part = own._replace(keys=own.keys[tokens]) if own.names else own
+            yield tokens, describer.feature_keys(templates, attributes, which, layout, own_part)
+
+    def resume(self, old: TemplateScorer, temperature: float) -> float:
+        """Start from its weights as they were before calibration. Returns the squared gradient that they stand for."""
+        scaling, lexicon = self._inputs.scaling, old.guesser.lexicon
+        factors = old.weights.scales * (temperature / self._optimiser.presence)
+        places, which = scaling.find(old.weights.keys)  # some may have been learnt unscaled
+        factors[places] *= np.where(np.isin(scaling.keys[which], old.inputs.scaling.keys), 1.0, scaling.units[which])
+        # Each weight moves as slowly as it did when training stopped, or a few new sentences would undo it.
+        # The squared gradients were not saved, but features are in order of frequency, which Zipf's law gives.
+        settled, tags = SETTLED * float(lexicon.counts.sum()), renumber(lexicon.tags, self._counter.lexicon.tags)
+        self._optimiser.resume(tags, old.weights.quantised * factors[:, None], settled / (10 + np.arange(len(factors))))
+        return settled
+
+    def scores(self, tokens: Array, seed: int | None) -> Array:
+        return self._optimiser.scores(self._rows[tokens], seed)
+
+    def step(self, errors: Array, decay: float) -> None:
+        self._optimiser.step(errors, decay)
+
+    def finished(self) -> TemplateScorer:
+        optimiser, least = self._optimiser, LEAST_WEIGHT / np.sqrt(self._counts.clip(1))
+        least[: self._old_count] = 0.0
+        weights = FeatureWeights.of(self._keys, optimiser.rows[:, : optimiser.tags], least, optimiser.presence)
+        guesser = train_guesser(self._counter.lexicon, GUESS_COUNT, self._rng, needed=bool(self._templates))
+        return TemplateScorer(self._inputs, guesser, self._templates, weights)
+
+
+def _settings(features: float) -> AdaGradSettings:
+    """With fewer features to a token, each must move further, and fewer can be spared."""
+    speed, spare = np.clip(USUAL_FEATURES / max(features, 1), 1.0, 5.0), min(max(features, 1) / FEW_FEATURES, 1.0)
+    return SETTINGS._replace(rate=SETTINGS.rate * float(speed), dropout=SETTINGS.dropout * spare)
+
+
+def _choose_features(
+    count: int, parts: list[Array], custom: Array, least_folds: int, width: int, old: int
+) -> tuple[Array, Array]:
+    """The features to learn and their counts: the old ones, then the commonest others, as far as memory allows.
+
+    Built-in features that only one fold has are left out: they are a third of the model, and do nothing
+    for tags of single words. Spans do gain from remembering each name and phrase.
+    """
+    spread, folds = np.zeros(count, np.int64), np.zeros(count, np.int8)
+    for numbers in parts:
+        seen = np.bincount(numbers.ravel(), minlength=count)
+        spread += seen
+        folds += seen > 0
+    custom_counts = np.bincount(custom, minlength=count)
+    new = old + np.flatnonzero(((folds >= min(least_folds, len(parts))) | (custom_counts > 0))[old:])
+    room = max(MAX_WEIGHTS // padded_width(width) - old, 0)
+    rarity = ~np.minimum((spread + custom_counts)[new], 2**16 - 1).astype(np.uint16)  # 16 bits get a radix sort
+    kept = np.concatenate([np.arange(old), new[np.argsort(rarity, kind="stable")[:room]]])
+    return kept, (spread + custom_counts)[kept]
+
+
+def _pack(
+    parts: list[tuple[Array, Array]], custom: Ragged, custom_values: Array, renumbered: Array
+) -> Iterator[tuple[Array, Array, Array]]:
+    """For each fold, its tokens' kept features, their values, and how many each token has."""
+    while parts:
+        tokens, by_template = parts.pop(0)
+        numbers, values = by_template.T.ravel(), ALL_ONES
+        sizes = np.full(len(tokens), len(by_template))
+        if len(custom.starts):
+            more = custom.starts[tokens + 1] - custom.starts[tokens]
+            chosen, places = ranges(custom.starts[tokens], more), np.repeat(np.cumsum(sizes), more)
+            values = np.insert(np.ones(len(numbers), np.float32), places, custom_values[chosen])
+            numbers, sizes = np.insert(numbers, places, custom.values[chosen]), sizes + more
+        numbers = renumbered[numbers]
+        kept = numbers >= 0
+        dropped = np.diff(np.searchsorted(np.flatnonzero(~kept), bounds_of(sizes)))
+        yield numbers[kept], values[kept] if len(values) else values, sizes - dropped
