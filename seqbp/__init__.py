@@ -14,12 +14,11 @@ if TYPE_CHECKING:
     from seqbp.corpus.spans import read_spans
     from seqbp.engine import Posterior, chain, tree
     from seqbp.evaluation.audit import audit, most_uncertain
-    from seqbp.evaluation.bootstrap import confidence_intervals
+    from seqbp.evaluation.conformal import confidence_threshold, tag_sets
     from seqbp.evaluation.cross_validation import cross_validate
     from seqbp.evaluation.metrics import evaluate
-    from seqbp.evaluation.promises import confidence_threshold, tag_sets
     from seqbp.evaluation.report import write_report
-    from seqbp.evaluation.significance import compare
+    from seqbp.evaluation.significance import compare, confidence_intervals
     from seqbp.graphs import BayesianNetwork, FactorGraph, read_evidence, read_graph, write_evidence, write_graph
     from seqbp.integrations.pos_tag import pos_tag, pos_tag_sents
     from seqbp.tagging.baum_welch import baum_welch
@@ -37,12 +36,11 @@ _HOMES = {
     "corpus.spans": ("read_spans",),
     "corpus.english.tokenize": ("tokenize",),
     "evaluation.audit": ("audit", "most_uncertain"),
-    "evaluation.bootstrap": ("confidence_intervals",),
+    "evaluation.conformal": ("confidence_threshold", "tag_sets"),
     "evaluation.cross_validation": ("cross_validate",),
     "evaluation.metrics": ("evaluate",),
-    "evaluation.promises": ("confidence_threshold", "tag_sets"),
     "evaluation.report": ("write_report",),
-    "evaluation.significance": ("compare",),
+    "evaluation.significance": ("compare", "confidence_intervals"),
     "graphs": ("BayesianNetwork", "FactorGraph", "read_evidence", "read_graph", "write_evidence", "write_graph"),
     "engine": ("Posterior", "chain", "tree"),
     "integrations.pos_tag": ("pos_tag", "pos_tag_sents"),

@@ -8,11 +8,11 @@ import click
 
 from seqbp._support.printing import printable
 from seqbp.cli.common import print_table
+from seqbp.evaluation.conformal import lowest_threshold
 from seqbp.evaluation.cross_validation import CrossValidation, as_evaluation
+from seqbp.evaluation.formatting import FIGURES, evidence, percent, verdict
 from seqbp.evaluation.metrics import Evaluation
-from seqbp.evaluation.promises import lowest_threshold
 from seqbp.evaluation.significance import Comparison, compare
-from seqbp.evaluation.wording import FIGURES, evidence, percent, verdict
 
 
 def extras_of(result: Evaluation | CrossValidation, precision: float | None) -> dict[str, Any]:

@@ -78,6 +78,7 @@ def tag(
     from seqbp.cli.tagging.worker_processes import render_parts
     from seqbp.corpus.english.tokenize import tokenize
     from seqbp.tagging.constraints import lexicon_of
+    from seqbp.tagging.tagger import unwrap
 
     tagger = seqbp.load(model)
     # A lexicon and the corpus for tag sets are read from the tagger's column, or else the one that is written to.
@@ -91,7 +92,7 @@ def tag(
     if in_place and len(_files_of(files)) > 1:
         raise not_replaced(output, "it is one of several inputs, and would take the text of the others", is_input=True)
     may_write_trees = "jsonl" in (wanted["to"], SUFFIXES.get(suffix_of(output)))
-    words_only = not (tagger.model.structure.is_tree or wanted["keep_tags"] or may_write_trees or in_place)
+    words_only = not (unwrap(tagger).model.structure.is_tree or wanted["keep_tags"] or may_write_trees or in_place)
     given = {"column": wanted["column"], "word_column": word_column, "header": header}
     options = options_like(tagger, tagging=True, words_only=words_only, **given)
     parts: Iterator[Part]

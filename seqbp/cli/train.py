@@ -47,7 +47,9 @@ def train(
         tagger = seqbp.baum_welch(untagged, tagger, workers=workers, progress=True)
     tagger.save(output)
     click.echo(common.describe(corpus))
-    if scheme := tagger.model.scheme:
+    from seqbp.tagging.tagger import unwrap
+
+    if scheme := unwrap(tagger).model.scheme:
         repaired = tagger.about["repaired"] - (old.about.get("repaired", 0) if old else 0)
         click.echo(f"The tags mark spans ({scheme.name}); ill-formed tags repaired: {repaired:,}.")
     click.echo(printable(f"Saved the {tagger.kind} tagger to {output}."))

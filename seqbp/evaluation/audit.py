@@ -1,8 +1,8 @@
 """Where annotation effort is best spent: likely errors in a corpus, and uncertain sentences of raw text."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from heapq import nlargest
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,16 +11,25 @@ from seqbp._support.checks import as_count
 from seqbp._support.parallel import Workers
 from seqbp.corpus.sentence import Sentence
 from seqbp.evaluation.cross_validation import held_out_predictions
-from seqbp.evaluation.predictions import UNTAGGED, Predictions, check_tagger
-from seqbp.tagging.chunks import chunks
-from seqbp.tagging.tagger import Tagger
+from seqbp.evaluation.predictions import Predictions
+from seqbp.tagging.lattice import Lattice
+from seqbp.tagging.posterior import BatchPosterior
+from seqbp.tagging.tagger import AnyCorpus, Sentences, Tagger, map_lattices
 
 CONTEXT = 5  # words on each side
 
 
 @dataclass(frozen=True)
 class Suspect:
-    """A token whose tag the model disputes. `sentence` and `position` count from 0."""
+    """A token whose tag the model disputes.
+
+    Attributes:
+        sentence, position: Its place in the corpus, counting from 0.
+        file, line: Where it was read from, if that is known.
+        before, word, after: The token, with up to five words on each side.
+        tag, probability: The corpus's tag, and its probability under the model.
+        suggestion, confidence: The model's likeliest tag, and its probability.
+    """
 
     sentence: int
     position: int
@@ -30,17 +39,31 @@ class Suspect:
     word: str
     after: str
     tag: str
-    probability: float  # of the corpus's tag
+    probability: float
     suggestion: str
-    confidence: float  # the probability of the suggestion
+    confidence: float
 
 
 def audit(
-    corpus: Any, folds: int = 5, *, workers: Workers = 1, progress: bool = False, **options: Any
+    corpus: AnyCorpus, folds: int = 5, *, workers: Workers = 1, progress: bool = False, **options: Any
 ) -> list[Suspect]:
-    """The tokens whose tags a cross-validated tagger disputes, the likeliest errors first. `options` are `train`'s."""
-    parts = held_out_predictions(corpus, folds, "viterbi", workers, progress, options)
-    return suspects(Predictions.join(parts))
+    """Find likely annotation errors: the tokens whose tags a cross-validated tagger disputes.
+
+    Args:
+        corpus: In any form that `train` takes.
+        folds, workers, progress, **options: As in `cross_validate`.
+
+    Returns:
+        The disputed tokens, by falling odds of the suggested tag against the corpus's.
+
+    Raises:
+        SeqbpError: As in `cross_validate`.
+
+    >>> corpus = [[("the", "VERB" if n == 3 else "DET"), (str(n), "NUM")] for n in range(20)]
+    >>> [(each.sentence, each.word, each.tag, each.suggestion) for each in seqbp.audit(corpus, kind="hmm")]
+    [(3, 'the', 'VERB', 'DET')]
+    """
+    return suspects(held_out_predictions(corpus, folds, "viterbi", workers, progress, options)[0])
 
 
 def suspects(predictions: Predictions, limit: int | None = None) -> list[Suspect]:
@@ -48,55 +71,70 @@ def suspects(predictions: Predictions, limit: int | None = None) -> list[Suspect
 
     Tags that no model had learnt come last: the odds say nothing about them.
     """
-    answers, tags = predictions.answers, predictions.tags
-    disputed = np.flatnonzero((answers.gold != UNTAGGED) & (answers.gold != answers.likeliest))
-    confidence = answers.confidence[disputed]
-    unlearnt = ~np.isin(answers.gold[disputed], answers.gold[answers.gold_probability > 0])
-    ranked = disputed[np.lexsort((-confidence, answers.gold_probability[disputed] / confidence, unlearnt))][:limit]
-    found = []
-    for token, index in zip(ranked.tolist(), predictions.sentence_of[ranked].tolist()):
-        sentence, position = predictions.corpus[index], token - int(predictions.bounds[index])
-        words, source = sentence.words, sentence.source
-        found.append(
-            Suspect(
-                sentence=predictions.numbers[index],
-                position=position,
-                file=source.name if source else None,
-                line=int(source.lines[position]) if source and source.lines else None,
-                before=" ".join(words[max(position - CONTEXT, 0) : position]),
-                word=words[position],
-                after=" ".join(words[position + 1 : position + 1 + CONTEXT]),
-                tag=tags[answers.gold[token]],
-                probability=float(answers.gold_probability[token]),
-                suggestion=tags[answers.likeliest[token]],
-                confidence=float(answers.confidence[token]),
-            )
-        )
-    return found
+    scored = predictions.scored
+    unlearnt = ~np.isin(scored.gold, scored.gold[scored.gold_probability > 0])
+    ranked = np.lexsort((-scored.confidence, scored.gold_probability / scored.confidence, unlearnt))
+    disputed = ranked[(scored.gold != scored.likeliest)[ranked]]
+    return [_suspect(predictions, token) for token in disputed[:limit].tolist()]
+
+
+def _suspect(predictions: Predictions, token: int) -> Suspect:
+    scored = predictions.scored
+    index, position = int(scored.sentence[token]), int(scored.position[token])
+    words, source = predictions.corpus[index].words, predictions.corpus[index].source
+    return Suspect(
+        sentence=index,
+        position=position,
+        file=source.name if source else None,
+        line=int(source.lines[position]) if source and source.lines else None,
+        before=" ".join(words[max(position - CONTEXT, 0) : position]),
+        word=words[position],
+        after=" ".join(words[position + 1 : position + 1 + CONTEXT]),
+        tag=predictions.tags[scored.gold[token]],
+        probability=float(scored.gold_probability[token]),
+        suggestion=predictions.tags[scored.likeliest[token]],
+        confidence=float(scored.confidence[token]),
+    )
 
 
 class Uncertain(NamedTuple):
-    number: int  # its place in the input, from 0
-    entropy: float  # in nats
+    """A `sentence`, its `number` in the input from 0, and the `entropy` of its tags in nats."""
+
+    number: int
+    entropy: float
     sentence: Sentence
 
 
 def most_uncertain(
-    tagger: Tagger, sentences: Iterable[Any], count: int | None = None, *, per_word: bool = False
+    tagger: Tagger, sentences: Sentences, count: int | None = None, *, per_word: bool = False
 ) -> list[Uncertain]:
-    """Raw sentences by falling entropy of their tags, or by that for each word: what to annotate next.
+    """Choose what to annotate next, by uncertainty sampling with sequence entropy (Settles and Craven, 2008).
 
-    With `count`, only that many are kept, so any amount of text can be searched.
+    Args:
+        tagger: From `seqbp.train` or `seqbp.load`.
+        sentences: Lists of words.
+        count: How many to keep, so that any amount of text can be searched. By default all are kept.
+        per_word: Whether to divide each entropy by the sentence's length.
+
+    Returns:
+        (number, entropy, sentence) for each, by falling entropy.
+
+    Raises:
+        SeqbpError: A sentence is not a list of words, or `count` is negative.
+
+    >>> text = [["The", "dog", "."], ["Blick", "flarps", "zorg"]]
+    >>> seqbp.most_uncertain(seqbp.load("en"), text, 1)[0].number
+    1
     """
-    check_tagger(tagger)
-
-    def scored() -> Iterable[Uncertain]:
-        for chunk in chunks(sentences):
-            posterior = tagger.posterior_of(chunk)
-            rows = zip(posterior.entropy(), posterior.batch.sentences)
-            for number, (entropy, sentence) in enumerate(rows, chunk.first - 1):
-                yield Uncertain(number, entropy / max(len(sentence), 1) if per_word else entropy, sentence)
-
+    scored = chain.from_iterable(map_lattices(_entropies, tagger, sentences))
+    ranked = (
+        Uncertain(number, entropy / max(len(sentence), 1) if per_word else entropy, sentence)
+        for number, (entropy, sentence) in enumerate(scored)
+    )
     if count is None:
-        return sorted(scored(), key=lambda each: -each.entropy)
-    return nlargest(as_count(count, "count"), scored(), key=lambda each: each.entropy)
+        return sorted(ranked, key=lambda each: -each.entropy)
+    return nlargest(as_count(count, "count"), ranked, key=lambda each: each.entropy)
+
+
+def _entropies(lattice: Lattice) -> list[tuple[float, Sentence]]:
+    return list(zip(BatchPosterior(lattice).entropy(), lattice.batch.sentences))

@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._support.arrays import Array
-from seqbp.evaluation.calibration import reliability
-from seqbp.evaluation.metrics import confusion_matrix
+from seqbp.evaluation.conformal import precision_curve
+from seqbp.evaluation.metrics import reliability
 from seqbp.evaluation.predictions import Answers, Predictions
-from seqbp.evaluation.promises import precision_curve
 
 MAX_MATRIX_TAGS = 50
 _CURVE_POINTS = 300
-_TICKS = 5  # steps on an axis
-_AXIS_RANGES = 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0  # each divides into round steps
+_TICKS = 5  # intervals on an axis
+_AXIS_RANGES = 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0  # each divides into round intervals
 
 
 class Point(NamedTuple):
@@ -41,11 +39,8 @@ class Plot(NamedTuple):
         return [(at, f"{at:.0%}", f"{100 * (self.floor + at * (1 - self.floor)):.4g}%") for at in shares]
 
 
-def reliability_plot(models: Sequence[Answers]) -> Plot:
-    return Plot([_reliability_points(scored) for scored in models])
-
-
-def _reliability_points(scored: Answers) -> list[Point]:
+def reliability_points(scored: Answers) -> list[Point]:
+    """A dot for each bin of confidence that has any tokens."""
     points = []
     for tokens, confidence, right in zip(*(values[0].tolist() for values in reliability(scored))):
         if tokens:
@@ -62,9 +57,9 @@ def coverage_plot(models: Sequence[Answers]) -> Plot:
 
 
 def _coverage_points(scored: Answers) -> list[Point]:
-    """The curve thinned to even steps of coverage, with a mark near each tenth."""
+    """The curve thinned to even spaces of coverage, with a mark near each tenth."""
     confidence, precision, coverage = precision_curve(scored)
-    kept, marked = (np.searchsorted(coverage, np.arange(1, steps + 1) / steps) for steps in (_CURVE_POINTS, 10))
+    kept, marked = (np.searchsorted(coverage, np.arange(1, count + 1) / count) for count in (_CURVE_POINTS, 10))
     points = []
     for at in np.union1d(kept, marked).tolist():
         note = f"confidence at least {confidence[at]:.4f}: {coverage[at]:.1%} kept, {precision[at]:.2%} right"
@@ -83,29 +78,18 @@ class Matrix(NamedTuple):
 
 def confusion_tables(models: Sequence[Predictions]) -> list[Matrix]:
     """A matrix for each model, with the same tags and on one scale."""
-    matrices = [confusion_matrix(predictions) for predictions in models]
-    tags, pooled = _tags_to_show(models, matrices)
-    tables = [_regroup(matrix, predictions.tags, tags, pooled) for predictions, matrix in zip(models, matrices)]
-    errors = [table * ~np.diag(np.arange(len(table)) < len(tags)) for table in tables]
-    most = max(1, *(int(each[: len(tags), : len(tags)].max()) for each in errors))
-    shades = [np.sqrt(np.minimum(each / most, 1)) for each in errors]
+    confusions = [predictions.confusions() for predictions in models]
+    errors: Counter[str] = Counter()  # that each tag takes part in
+    for (gold, predicted), count in sum(confusions, Counter()).items():
+        errors.update(dict.fromkeys((gold, predicted), count if gold != predicted else 0))
+    tags = sorted(sorted(errors, key=lambda tag: (-errors[tag], tag))[:MAX_MATRIX_TAGS])
+    place_of, pooled = {tag: place for place, tag in enumerate(tags)}, len(errors) - len(tags)
+    size = len(tags) + bool(pooled)
+    tables = np.zeros((len(models), size, size), np.int64)
+    for table, counts in zip(tables, confusions):
+        for (gold, predicted), count in counts.items():
+            if gold != predicted or gold in place_of:
+                table[place_of.get(gold, -1), place_of.get(predicted, -1)] += count
+    wrong = tables * ~np.diag(np.arange(size) < len(tags))
+    shades = np.sqrt(np.minimum(wrong / wrong[:, : len(tags), : len(tags)].max(initial=1), 1))
     return [Matrix(tags, pooled, table.tolist(), shade.tolist()) for table, shade in zip(tables, shades)]
-
-
-def _tags_to_show(models: Sequence[Predictions], matrices: Sequence[Array]) -> tuple[list[str], int]:
-    """The tags that take part in the most errors, and how many other tags occur."""
-    errors: Counter[str] = Counter()
-    for predictions, matrix in zip(models, matrices):
-        uses = matrix.sum(axis=0) + matrix.sum(axis=1)
-        errors.update({predictions.tags[tag]: int(uses[tag] - 2 * matrix[tag, tag]) for tag in np.flatnonzero(uses)})
-    shown = sorted(tag for tag, _ in errors.most_common(MAX_MATRIX_TAGS))
-    return shown, len(errors) - len(shown)
-
-
-def _regroup(matrix: Array, tags: Sequence[str], shown: list[str], pooled: int) -> Array:
-    place_of = {tag: place for place, tag in enumerate(shown)}
-    places = np.array([place_of.get(tag, len(shown)) for tag in tags])
-    table = np.zeros((len(shown) + 1, len(shown) + 1), np.int64)
-    np.add.at(table, np.ix_(places, places), matrix)
-    table[-1, -1] -= matrix.diagonal()[places == len(shown)].sum()
-    return table if pooled else table[:-1, :-1]

@@ -1,6 +1,6 @@
 """k-fold cross-validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,28 @@ from seqbp._support.parallel import Workers, spread
 from seqbp._support.progress import track
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus
-from seqbp.corpus.tagsets import retagged
 from seqbp.errors import SeqbpError
 from seqbp.evaluation.metrics import Evaluation, measure
-from seqbp.evaluation.predictions import Answers, Predictions, joint_tags, predict, scored_as
+from seqbp.evaluation.predictions import Answers, Predictions, answer, gold_standard, scored_as
+from seqbp.tagging.tagger import AnyCorpus
 from seqbp.tagging.training import prepare, train
 
 
 @dataclass(frozen=True)
 class CrossValidation:
-    pooled: Evaluation  # of every sentence, each tagged by the model that did not see it
+    """What `seqbp.cross_validate` returns.
+
+    Attributes:
+        pooled: The `Evaluation` of every sentence, each tagged by the model that did not see it.
+        folds: That of each fold.
+    """
+
+    pooled: Evaluation
     folds: list[Evaluation]
 
     @property
     def accuracy(self) -> float:
+        """The accuracy over all the folds' tokens."""
         return self.pooled.accuracy
 
     @property
@@ -32,7 +40,7 @@ class CrossValidation:
         return float(np.std([fold.accuracy for fold in self.folds], ddof=1))
 
 
-def as_evaluation(result: Any) -> Evaluation:
+def as_evaluation(result: Evaluation | CrossValidation) -> Evaluation:
     if isinstance(result, CrossValidation):
         return result.pooled
     if not isinstance(result, Evaluation):
@@ -41,7 +49,7 @@ def as_evaluation(result: Any) -> Evaluation:
 
 
 def cross_validate(
-    corpus: Any,
+    corpus: AnyCorpus,
     folds: int = 5,
     *,
     decode: str = "viterbi",
@@ -49,21 +57,34 @@ def cross_validate(
     progress: bool = False,
     **options: Any,
 ) -> CrossValidation:
-    """Train with `options` on all folds but one, for each. A fold is one run of sentences, with their copies."""
-    parts = held_out_predictions(corpus, folds, decode, workers, progress, options, for_scores=True)
-    return CrossValidation(measure(Predictions.join(parts)), list(map(measure, parts)))
+    """Score each fold of a corpus with a tagger that was trained on the others.
+
+    Args:
+        corpus: In any form that `train` takes.
+        folds: How many. Each is one run of sentences, so that a document is not split, together with their copies.
+        decode: "viterbi" or "marginal", as in `Tagger.tag`.
+        workers: A number of threads, -1 for every core, or a Dask client.
+        progress: Whether to show progress on a terminal.
+        **options: Those of `train`.
+
+    Returns:
+        The evaluation of each fold, and of all of them pooled.
+
+    Raises:
+        SeqbpError: `train` refuses the corpus or an option, or there are fewer tagged sentences than folds.
+
+    >>> result = seqbp.cross_validate("corpora/sample.conllu", 3, kind="hmm")
+    >>> len(result.folds), result.accuracy > 0.7
+    (3, True)
+    """
+    pooled, parts = held_out_predictions(corpus, folds, decode, workers, progress, options, merge_tags=True)
+    return CrossValidation(measure(pooled), [measure(replace(pooled, scored=part)) for part in parts])
 
 
 def held_out_predictions(
-    corpus: Any,
-    folds: int,
-    decode: str,
-    workers: Workers,
-    progress: bool,
-    options: dict[str, Any],
-    for_scores: bool = False,
-) -> list[Predictions]:
-    """Each fold's predictions. Sentences with no single tag have nothing to score, and only train."""
+    corpus: Any, folds: int, decode: str, workers: Workers, progress: bool, options: Any, merge_tags: bool = False
+) -> tuple[Predictions, list[Answers]]:
+    """All the folds' predictions, and each one's part of them. Sentences with no single tag only train."""
     corpus = as_corpus(corpus, options.get("base"))
     if options.get("dev") is not None:
         options = options | {"dev": as_corpus(options["dev"], corpus)}
@@ -74,18 +95,16 @@ def held_out_predictions(
     if count < folds:
         raise SeqbpError(f"{folds} folds need as many different tagged sentences, and the corpus has {count}")
     held_out = [scored[originals * folds // count == fold].tolist() for fold in range(folds)]
-    table = scored_as(corpus, data.labels.tags) if for_scores else {}
-    gold = retagged(corpus, table) if table else corpus
-    tags = joint_tags(gold, [table.get(tag, tag) for tag in data.labels.tags])
-    answers = spread(_run_fold, (corpus, tags, table, decode, options), held_out, workers)
-    return [
-        Predictions([gold[index] for index in fold], tags, next(answers), data.scheme, fold)
-        for fold in track(held_out, "cross-validating", progress, "fold")
-    ]
+    merged = scored_as(corpus, data.labels.tags) if merge_tags else {}
+    gold, tags = gold_standard(corpus, data.labels.tags, merged)
+    answers = spread(_run_fold, (corpus, options, gold, tags, merged, decode), held_out, workers)
+    parts = [next(answers) for _ in track(held_out, "cross-validating", progress, "fold")]
+    return Predictions(gold, tags, data.scheme, Answers.join(parts)), parts
 
 
-def _run_fold(job: tuple[Corpus, tuple[str, ...], dict[str, str], str, dict[str, Any]], held_out: list[int]) -> Answers:
-    corpus, tags, table, decode, options = job
+def _run_fold(job: tuple[Any, ...], held_out: list[int]) -> Answers:
+    corpus, options, gold, tags, merged, decode = job
     left_out = set(held_out)
     tagger = train(Corpus(sentence for index, sentence in enumerate(corpus) if index not in left_out), **options)
-    return predict(tagger, [corpus[index] for index in held_out], decode, tags=tags, table=table).answers
+    answers = answer(tagger, [gold[index] for index in held_out], tags, merged, decode)
+    return answers._replace(sentence=np.take(held_out, answers.sentence))

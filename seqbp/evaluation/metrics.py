@@ -1,6 +1,10 @@
-"""`seqbp.evaluate` and its measures. Rates are fractions, and None where there is nothing to count."""
+"""`seqbp.evaluate` and its measures.
+
+Each headline figure is a ratio of sums over sentences, so that resampling the sentences is a matrix product.
+"""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -8,101 +12,173 @@ import numpy as np
 
 from seqbp._support.arrays import Array
 from seqbp._support.parallel import Workers
-from seqbp.evaluation.predictions import Predictions, corpus_for, predict, scored_as
-from seqbp.evaluation.spans import SpanMatch
-from seqbp.evaluation.tallies import figures, tally
-from seqbp.tagging.tagger import Tagger
+from seqbp.evaluation.predictions import Answers, Predictions, predict
+from seqbp.tagging.tagger import AnyCorpus, Tagger
 
 TOP_CONFUSIONS = 10
+BINS = 15  # of confidence
 
 
 @dataclass(frozen=True)
 class Scores:
+    """How well one tag, or one label of spans, was found. `support` is how many the corpus has."""
+
     precision: float
     recall: float
     f1: float
-    support: int  # how many the corpus has
-
-    @staticmethod
-    def of(right: int, predicted: int, gold: int) -> "Scores":
-        return Scores(right / max(predicted, 1), right / max(gold, 1), 2 * right / max(predicted + gold, 1), gold)
+    support: int
 
 
 @dataclass(frozen=True)
 class Confusion:
+    """The `count` of tokens with the tag `gold` that were tagged `predicted`."""
+
     gold: str
     predicted: str
     count: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    """Only tokens with a single gold tag count. The attributes are the keys of `seqbp evaluate --json`."""
+    """What `seqbp.evaluate` returns. Rates are fractions, and None where there is nothing to count.
+
+    Attributes:
+        tokens, sentences: How many were scored. Only tokens with a single gold tag count.
+        accuracy, sentence_accuracy: Of the decoded tags.
+        known_accuracy, unknown_accuracy, unknown_tokens: A word is unknown if training did not see its exact form.
+        log_loss: The mean of -ln P(gold tag), from the marginals, without the `impossible_tokens`.
+        impossible_tokens: Gold tags of probability 0: not in the tag set, or ruled out.
+        ece: The expected calibration error of each word's likeliest tag (Naeini, Cooper and Hauskrecht, 2015).
+        span_precision, span_recall, span_f1: For span tags, as conlleval counts them.
+        per_tag, per_span: The `Scores` of each tag, and of each label of spans.
+        confusions: The ten commonest errors.
+        predictions: The answers for each token, which intervals, comparisons and reports are made from.
+    """
 
     tokens: int
     sentences: int
     accuracy: float
     known_accuracy: float | None
-    unknown_accuracy: float | None  # on words whose exact form training did not see
+    unknown_accuracy: float | None
     unknown_tokens: int
     sentence_accuracy: float
-    log_loss: float | None  # mean -ln P(gold tag), from the marginals, without the `impossible_tokens`
-    impossible_tokens: int  # gold tags of probability 0: not in the tag set, or ruled out
-    ece: float  # expected calibration error of the top label
-    span_precision: float | None
-    span_recall: float | None
-    span_f1: float | None
+    log_loss: float | None
+    impossible_tokens: int
+    ece: float
+    span_precision: float | None = None
+    span_recall: float | None = None
+    span_f1: float | None = None
     per_tag: dict[str, Scores] = field(repr=False)
     per_span: dict[str, Scores] = field(repr=False)
     confusions: list[Confusion] = field(repr=False)
     predictions: Predictions = field(repr=False, compare=False)
 
     def as_dict(self) -> dict[str, Any]:
-        """Every figure, ready for JSON."""
+        """Every attribute but `predictions`, ready for JSON."""
         plain = asdict(replace(self, predictions=None))  # type: ignore[arg-type]
         del plain["predictions"]
         return plain
 
 
 def evaluate(
-    tagger: Tagger, corpus: Any, *, decode: str = "viterbi", workers: Workers = 1, progress: bool = False
+    tagger: Tagger, corpus: AnyCorpus, *, decode: str = "viterbi", workers: Workers = 1, progress: bool = False
 ) -> Evaluation:
-    """Score a tagger on a tagged corpus, given in any form that `train` takes."""
-    corpus = corpus_for(tagger, corpus, coarse=True)
-    return measure(predict(tagger, corpus, decode, workers, progress, table=scored_as(corpus, tagger.tags)))
+    """Score a tagger on a tagged corpus.
+
+    Args:
+        tagger: From `seqbp.train` or `seqbp.load`.
+        corpus: In any form that `train` takes. A file is read as the tagger's own corpus was.
+        decode: "viterbi" or "marginal", as in `Tagger.tag`.
+        workers: A number of threads, -1 for every core, or a Dask client.
+        progress: Whether to show progress on a terminal.
+
+    Returns:
+        Accuracies, log-loss, calibration error, and scores by tag and by span.
+
+    Raises:
+        SeqbpError: The corpus cannot be read, has no tags, or has mostly other tags than the tagger.
+
+    >>> result = seqbp.evaluate(seqbp.load("en"), [[("The", "DET"), ("dog", "VERB")]])
+    >>> result.accuracy, result.confusions
+    (0.5, [Confusion(gold='VERB', predicted='NOUN', count=1)])
+    """
+    return measure(predict(tagger, corpus, decode, workers, progress, merge_tags=True))
 
 
 def measure(predictions: Predictions) -> Evaluation:
-    sums = {name: values.sum(axis=0) for name, values in tally(predictions).items()}
-    rates: dict[str, Any] = dict.fromkeys(("span_precision", "span_recall", "span_f1"))
-    rates |= {name: None if np.isnan(rate) else float(rate) for name, rate in figures(sums).items()}
-    matrix, tags = confusion_matrix(predictions), predictions.tags
-    per_tag = zip(tags, matrix.diagonal().tolist(), matrix.sum(axis=0).tolist(), matrix.sum(axis=1).tolist())
+    sums = {name: values.sum(axis=0) for name, values in sentence_counts(predictions).items()}
+    rates: dict[str, Any] = {name: None if np.isnan(rate) else float(rate) for name, rate in figures(sums).items()}
+    scored, pairs = predictions.scored, predictions.confusions().most_common()
+    right = scored.gold[scored.gold == scored.predicted]
+    counts = (np.bincount(numbers).tolist() for numbers in (right, scored.predicted, scored.gold))
+    tags = [Counter(dict(zip(predictions.tags, each))) for each in counts]
+    spans = [Counter(span.label for _, span in each) for each in predictions.spans.values()]
     return Evaluation(
         **rates,
         tokens=int(sums["tokens"]),
         sentences=int(sums["sentences"]),
         unknown_tokens=int(sums["unknown"]),
         impossible_tokens=int(sums["tokens"] - sums["possible"]),
-        per_tag={tag: Scores.of(*counts) for tag, *counts in per_tag if any(counts)},
-        per_span=_scores_by_label(predictions.spans) if predictions.marks_spans else {},
-        confusions=_top_confusions(matrix, tags),
+        per_tag=_scores_by_label(*tags),
+        per_span=_scores_by_label(*spans) if spans else {},
+        confusions=[Confusion(gold, tag, count) for (gold, tag), count in pairs if gold != tag][:TOP_CONFUSIONS],
         predictions=predictions,
     )
 
 
-def confusion_matrix(predictions: Predictions) -> Array:
-    """Counts, as [gold, predicted]."""
-    scored, size = predictions.scored, len(predictions.tags)
-    return np.bincount(scored.gold * size + scored.predicted, minlength=size * size).reshape(size, size)
+def _scores_by_label(right: Counter[str], found: Counter[str], gold: Counter[str]) -> dict[str, Scores]:
+    rows = [(label, right[label], found[label], gold[label]) for label in sorted(found | gold)]
+    return {
+        label: Scores(hits / max(guesses, 1), hits / max(support, 1), 2 * hits / (guesses + support), support)
+        for label, hits, guesses, support in rows
+    }
 
 
-def _top_confusions(matrix: Array, tags: tuple[str, ...]) -> list[Confusion]:
-    cells = np.argwhere((matrix > 0) & ~np.eye(len(tags), dtype=bool))
-    worst = cells[np.argsort(-matrix[tuple(cells.T)], kind="stable")[:TOP_CONFUSIONS]]
-    return [Confusion(tags[gold], tags[predicted], int(matrix[gold, predicted])) for gold, predicted in worst]
+def reliability(scored: Answers, group_of: Array | int = 0, groups: int = 1) -> list[Array]:
+    """For each group and each equal bin of confidence: its tokens, their summed confidence, and how many were right.
+
+    Each has the shape (groups, BINS). `group_of` has each token's group; by default they are all in one.
+    """
+    cells = group_of * BINS + np.minimum((scored.confidence * BINS).astype(int), BINS - 1)
+    weights = None, scored.confidence, scored.likeliest == scored.gold
+    return [np.bincount(cells, each, groups * BINS).reshape(groups, BINS) for each in weights]
 
 
-def _scores_by_label(spans: SpanMatch) -> dict[str, Scores]:
-    right, found, gold = (Counter(each.labels) for each in spans)
-    return {label: Scores.of(right[label], found[label], gold[label]) for label in sorted(found | gold)}
+def sentence_counts(predictions: Predictions) -> dict[str, Array]:
+    """What `figures` needs to know, with a row for each scored sentence, in the corpus's order."""
+    scored, size = predictions.scored, len(predictions.corpus)
+    right, possible = scored.gold == scored.predicted, scored.gold_probability > 0
+    by_token = {
+        "tokens": None,
+        "right": right,
+        "unknown": scored.unknown,
+        "unknown_right": right & scored.unknown,
+        "possible": possible,
+        "loss": -np.log(np.where(possible, scored.gold_probability, 1.0)),
+    }
+    counts: dict[str, Array] = {name: np.bincount(scored.sentence, values, size) for name, values in by_token.items()}
+    _, confidence, correct = reliability(scored, scored.sentence, size)
+    counts |= {"sentences": np.ones(size), "flawless": counts["right"] == counts["tokens"]}
+    counts["overconfidence"] = confidence - correct
+    for name, spans in predictions.spans.items():
+        counts[f"{name}_spans"] = np.bincount([sentence for sentence, _ in spans], minlength=size)
+    return {name: values[counts["tokens"] > 0].astype(float) for name, values in counts.items()}
+
+
+def figures(sums: Mapping[str, Array]) -> dict[str, Array]:
+    """The rates of an `Evaluation`, from summed counts or rows of them. NaN is where there is nothing to count."""
+    ratios = {
+        "accuracy": (sums["right"], sums["tokens"]),
+        "known_accuracy": (sums["right"] - sums["unknown_right"], sums["tokens"] - sums["unknown"]),
+        "unknown_accuracy": (sums["unknown_right"], sums["unknown"]),
+        "sentence_accuracy": (sums["flawless"], sums["sentences"]),
+        "log_loss": (sums["loss"], sums["possible"]),
+        "ece": (np.abs(sums["overconfidence"]).sum(axis=-1), sums["tokens"]),
+    }
+    if "right_spans" in sums:
+        right, found, gold = sums["right_spans"], sums["found_spans"], sums["gold_spans"]
+        least = found + gold > 0  # as in conlleval, finding none of the spans has a precision of 0
+        ratios["span_precision"] = right, np.maximum(found, least)
+        ratios["span_recall"] = right, np.maximum(gold, least)
+        ratios["span_f1"] = 2 * right, found + gold
+    return {name: part / np.where(whole > 0, whole, np.nan) for name, (part, whole) in ratios.items()}

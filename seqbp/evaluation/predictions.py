@@ -1,110 +1,99 @@
 """A tagger's answers beside a corpus's tags, token by token. Every measure is computed from these."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._support.arrays import Array, bounds_of
-from seqbp._support.parallel import Workers, spread
+from seqbp._support.arrays import Array
+from seqbp._support.parallel import Workers
 from seqbp._support.progress import track
 from seqbp.corpus.reading import as_corpus, read_corpus
-from seqbp.corpus.sentence import Corpus, Sentence
-from seqbp.corpus.spans import Scheme, find_scheme
+from seqbp.corpus.sentence import Corpus
+from seqbp.corpus.spans import Scheme, Span, find_scheme, reader_for
 from seqbp.corpus.tagsets import retagged, scored_features, universal_map
 from seqbp.errors import SeqbpError
-from seqbp.evaluation.spans import SpanMatch, match_spans
 from seqbp.features.lexicon import renumber
 from seqbp.models.labels import find_tags, tag_sequences
-from seqbp.tagging.chunks import Chunk, chunks
-from seqbp.tagging.tagger import Tagger
+from seqbp.tagging.lattice import Lattice
+from seqbp.tagging.tagger import AnyCorpus, Sentences, Tagger, map_lattices, unwrap
 
-UNTAGGED = -1
 _LEAST_KNOWN = 0.2  # below this share of tags that the tagger has, the column must be the wrong one
+Spans = set[tuple[int, Span]]  # each with its sentence
 
 
 class Answers(NamedTuple):
-    """An array over the tokens for each. Tags are numbers."""
+    """Arrays over the scored tokens, which are those with a single gold tag. Tags are numbers."""
 
-    gold: Array  # UNTAGGED where the corpus has no single tag
+    sentence: Array  # its place in the corpus
+    position: Array
+    gold: Array
     predicted: Array  # by the decoder
     likeliest: Array  # by the marginals
     confidence: Array  # the probability of `likeliest`
     gold_probability: Array
     unknown: Array  # whether training did not see the exact form
 
+    @staticmethod
+    def join(parts: Iterable["Answers"]) -> "Answers":
+        return Answers(*map(np.concatenate, zip(*parts)))
+
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    corpus: Sequence[Sentence]
+    corpus: Corpus  # all of it, even if only one fold is scored
     tags: tuple[str, ...]  # the tagger's and the corpus's
-    answers: Answers
-    tagger_scheme: Scheme | None
-    numbers: Sequence[int]  # each sentence's place in the corpus that it was taken from
+    scheme: Scheme | None  # the tagger's
+    scored: Answers
+
+    def confusions(self) -> Counter[tuple[str, str]]:
+        """The count of each (gold, predicted) pair that occurs, right ones included, in the order of `tags`."""
+        size = len(self.tags)
+        cells, counts = np.unique(self.scored.gold * size + self.scored.predicted, return_counts=True)
+        pairs = [(self.tags[cell // size], self.tags[cell % size]) for cell in cells.tolist()]
+        return Counter(dict(zip(pairs, counts.tolist())))
 
     @cached_property
-    def bounds(self) -> Array:
-        return bounds_of(list(map(len, self.corpus)))
+    def spans(self) -> dict[str, Spans]:
+        """The "right", "found" and "gold" spans, or nothing if the tags do not mark any.
 
-    @cached_property
-    def sentence_of(self) -> Array:
-        return np.repeat(np.arange(len(self.corpus)), np.diff(self.bounds))
+        As in conlleval (Tjong Kim Sang and Buchholz, 2000), a span is right if its label and both its ends are.
+        """
+        if self.scheme is None and find_scheme(tag_sequences(self.corpus)) is None:
+            return {}
+        found, gold = self._read_spans(self.scored.predicted), self._read_spans(self.scored.gold)
+        return {"right": found & gold, "found": found, "gold": gold}
 
-    @cached_property
-    def scored(self) -> Answers:
-        """The answers for the tokens that have a gold tag."""
-        tagged = self.answers.gold != UNTAGGED
-        return Answers(*(values[tagged] for values in self.answers))
-
-    @cached_property
-    def scored_sentences(self) -> Array:
-        """The sentences that have a gold tag, in the corpus's order, which cross-validation does not keep."""
-        scored = np.flatnonzero(np.bincount(self.sentence_of[self.answers.gold != UNTAGGED]))
-        return scored[np.argsort(np.asarray(self.numbers)[scored])]
-
-    @cached_property
-    def marks_spans(self) -> bool:
-        return self.tagger_scheme is not None or find_scheme(tag_sequences(self.corpus)) is not None
-
-    @cached_property
-    def spans(self) -> SpanMatch:
+    def _read_spans(self, numbers: Array) -> Spans:
         """A sentence with a gap in its gold tags is left out."""
-        has_gap = np.isin(self.sentence_of, self.sentence_of[self.answers.gold == UNTAGGED])
-        return match_spans(
-            self.answers.gold, self.answers.predicted, self.tags, self.bounds, has_gap, self.tagger_scheme
-        )
-
-    @staticmethod
-    def join(parts: Sequence["Predictions"]) -> "Predictions":
-        """Parts that share their `tags`, end to end."""
-        corpus = list(chain.from_iterable(part.corpus for part in parts))
-        numbers = list(chain.from_iterable(part.numbers for part in parts))
-        answers = _join([part.answers for part in parts])
-        return Predictions(corpus, parts[0].tags, answers, parts[0].tagger_scheme, numbers)
+        reader = self.scheme if self.scheme and self.scheme.name == "io" else reader_for(self.tags)
+        tags = np.array(self.tags, object)[numbers].tolist()
+        runs = zip(*(each.tolist() for each in np.unique(self.scored.sentence, return_index=True, return_counts=True)))
+        whole = [(index, tags[at : at + count]) for index, at, count in runs if count == len(self.corpus[index])]
+        return {(index, span) for index, sequence in whole for span in reader.read(sequence)}
 
 
-def check_tagger(tagger: Any) -> None:
-    if not isinstance(tagger, Tagger):
-        raise SeqbpError(f"expected a tagger from seqbp.train or seqbp.load, not a {type(tagger).__name__}")
-
-
-def corpus_for(tagger: Tagger, corpus: Any, coarse: bool = False) -> Corpus:
-    """A corpus to score the tagger on, read as the tagger's own was. If `coarse`, it may have universal tags alone."""
-    check_tagger(tagger)
-    corpus = read_corpus(as_corpus(corpus, tagger), like=tagger)  # sentences in memory get its tagset too
-    joint_tags(corpus, tagger.tags)
-    own = set(tagger.tags).union(scored_as(corpus, tagger.tags).values() if coarse else ())
-    if _share_known(corpus, own) < _LEAST_KNOWN:
-        foreign = ", ".join(sorted(corpus.tagset() - own)[:4])
-        raise SeqbpError(
-            f"most of the corpus's tags ({foreign}, ...) are not the tagger's ({', '.join(tagger.tags[:4])}, ...); "
-            "choose the `column=` and `word_column=` that match its training, or map both with `tagset='universal'`"
-        )
-    return corpus
+def predict(
+    tagger: Tagger,
+    source: AnyCorpus,
+    decode: str = "viterbi",
+    workers: Workers = 1,
+    progress: bool = False,
+    merge_tags: bool = False,
+) -> Predictions:
+    """Tag a corpus, which is read as the tagger's own was. With `merge_tags`, tags count as `scored_as` says."""
+    scheme = unwrap(tagger).model.scheme
+    corpus = read_corpus(as_corpus(source, tagger), like=tagger)  # sentences in memory get its tagset too
+    find_tags(tag_sequences(corpus), tagger.tags)  # refuses a corpus without tags
+    merged = scored_as(corpus, tagger.tags) if merge_tags else {}
+    _check_same_tag_set(corpus, tagger, {*tagger.tags, *merged.values()})
+    gold, tags = gold_standard(corpus, tagger.tags, merged)
+    sentences = track(gold, "tagging", progress, "sentence")
+    return Predictions(gold, tags, scheme, answer(tagger, sentences, tags, merged, decode, workers))
 
 
 def scored_as(corpus: Corpus, tags: Sequence[str]) -> dict[str, str]:
@@ -117,50 +106,49 @@ def scored_as(corpus: Corpus, tags: Sequence[str]) -> dict[str, str]:
     return {}
 
 
-def _share_known(corpus: Corpus, tags: set[str]) -> float:
-    counts = Counter(chain.from_iterable(sentence.tags or () for sentence in corpus))
-    single = {tag: count for tag, count in counts.items() if isinstance(tag, str)}
+def _check_same_tag_set(corpus: Corpus, tagger: Tagger, known: set[str]) -> None:
+    counts = Counter(chain.from_iterable(tag_sequences(corpus)))
+    single = sum(count for label, count in counts.items() if isinstance(label, str))
     if not single:
         raise SeqbpError("no word of the corpus has a single tag to be scored against")
-    return sum(count for tag, count in single.items() if tag in tags) / sum(single.values())
+    if sum(counts[tag] for tag in known) / single < _LEAST_KNOWN:
+        foreign = ", ".join(sorted(corpus.tagset() - known)[:4])
+        raise SeqbpError(
+            f"most of the corpus's tags ({foreign}, ...) are not the tagger's ({', '.join(tagger.tags[:4])}, ...); "
+            "choose the `column=` and `word_column=` that match its training, or map both with `tagset='universal'`"
+        )
 
 
-def joint_tags(corpus: Sequence[Sentence], known: Sequence[str]) -> tuple[str, ...]:
-    """The corpus's tags and the `known` ones, sorted."""
-    return tuple(sorted(find_tags(tag_sequences(corpus)).union(known)))
+def gold_standard(corpus: Corpus, known: Iterable[str], merged: Mapping[str, str]) -> tuple[Corpus, tuple[str, ...]]:
+    """The corpus with its tags merged, and the sorted list of those and the `known` ones."""
+    gold = retagged(corpus, merged) if merged else corpus
+    return gold, tuple(sorted(find_tags(tag_sequences(gold)).union(merged.get(tag, tag) for tag in known)))
 
 
-def predict(
-    tagger: Tagger,
-    corpus: Sequence[Sentence],
-    decode: str = "viterbi",
-    workers: Workers = 1,
-    progress: bool = False,
-    tags: tuple[str, ...] | None = None,
-    table: Mapping[str, str] | None = None,
-) -> Predictions:
-    """With a `table` from `scored_as`, the tags that it merges count as one, with the sum of their probabilities."""
-    own = [table[tag] for tag in tagger.tags] if table else tagger.tags
-    corpus = retagged(Corpus(corpus), table) if table else corpus
-    tags = tags or joint_tags(corpus, own)
-    work = partial(_answer, tags, renumber(own, tags), decode)
-    parts = spread(work, tagger, chunks(track(corpus, "tagging", progress, "sentence")), workers)
-    return Predictions(corpus, tags, _join(list(parts)), tagger.model.scheme, range(len(corpus)))
+def answer(
+    tagger: Tagger, gold: Sentences, tags: Sequence[str], merged: Mapping[str, str], decode: str, workers: Workers = 1
+) -> Answers:
+    """The tagger's tags that are `merged` count as one, with the sum of their probabilities."""
+    places = renumber([merged.get(tag, tag) for tag in tagger.tags], tags)
+    return Answers.join(map_lattices(partial(_answer_batch, tags, places, decode), tagger, gold, workers=workers))
 
 
-def _answer(tags: tuple[str, ...], places: Array, decode: str, tagger: Tagger, chunk: Chunk) -> Answers:
+def _answer_batch(tags: Sequence[str], places: Array, decode: str, lattice: Lattice) -> Answers:
     """`places` has the number in `tags` of each of the tagger's."""
-    posterior, number_of = tagger.posterior_of(chunk), {tag: number for number, tag in enumerate(tags)}
-    labels = chain.from_iterable(tag_sequences(posterior.batch.sentences))
-    gold = np.array([number_of.get(label, UNTAGGED) for label in labels], np.int64)  # type: ignore[arg-type]
-    marginals = np.zeros((len(gold), len(tags) + 1))  # the last column is for UNTAGGED
-    for place, column in zip(places.tolist(), posterior.token_marginals.T):
+    batch, number_of = lattice.batch, dict[object, int](zip(tags, range(len(tags))))
+    labels = chain.from_iterable(tag_sequences(batch.sentences))
+    gold = np.array([number_of.get(label, -1) for label in labels], np.int64)
+    tokens, marginals = np.flatnonzero(gold >= 0), np.zeros((len(gold), len(tags)))
+    for place, column in zip(places.tolist(), lattice.marginals.T):
         marginals[:, place] += column
-    tokens, likeliest, unknown = np.arange(len(gold)), marginals.argmax(axis=1), np.zeros(len(gold), bool)
-    unknown[tagger.model.unknown(posterior.batch)] = True
-    predicted = places[posterior.states(decode, exact=False)]
-    return Answers(gold, predicted, likeliest, marginals[tokens, likeliest], marginals[tokens, gold], unknown)
-
-
-def _join(parts: list[Answers]) -> Answers:
-    return Answers(*map(np.concatenate, zip(*parts)))
+    sentences, likeliest = np.searchsorted(batch.bounds, tokens, side="right") - 1, marginals.argmax(axis=1)[tokens]
+    return Answers(
+        sentence=sentences + (batch.first or 1) - 1,
+        position=tokens - batch.bounds[sentences],
+        gold=gold[tokens],
+        predicted=places[lattice.decode(decode)[tokens]],
+        likeliest=likeliest,
+        confidence=marginals[tokens, likeliest],
+        gold_probability=marginals[tokens, gold[tokens]],
+        unknown=np.isin(tokens, lattice.source.model.unknown(batch)),
+    )

@@ -1,18 +1,17 @@
 """An evaluation, or two side by side, as one HTML page that runs no scripts and fetches nothing."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 
 from seqbp._support.files import REPORT, FilePath, atomic_write, check_output
 from seqbp.errors import SeqbpError
-from seqbp.evaluation import charts, wording
-from seqbp.evaluation.audit import Suspect, suspects
-from seqbp.evaluation.bootstrap import RESAMPLES, Interval, confidence_intervals
-from seqbp.evaluation.cross_validation import CrossValidation, as_evaluation
-from seqbp.evaluation.metrics import Evaluation, Scores
-from seqbp.evaluation.significance import compare
+from seqbp.evaluation import charts, formatting
+from seqbp.evaluation.audit import suspects
+from seqbp.evaluation.cross_validation import as_evaluation
+from seqbp.evaluation.metrics import Scores
+from seqbp.evaluation.significance import RESAMPLES, Result, compare, confidence_intervals
 
 ERRORS_SHOWN = 25
 _TEMPLATES = jinja2.Environment(
@@ -24,65 +23,61 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-class _Model(NamedTuple):
-    name: str
-    evaluation: Evaluation
-    folds: list[Evaluation]
-    intervals: dict[str, Interval]
-    errors: list[Suspect]
-
-
 def write_report(
     path: FilePath,
-    evaluation: Evaluation | CrossValidation,
-    other: Evaluation | CrossValidation | None = None,
+    evaluation: Result,
+    other: Result | None = None,
     *,
     names: Sequence[str] | None = None,
     title: str = "Evaluation",
     resamples: int = RESAMPLES,
     seed: int = 0,
 ) -> None:
-    """Write the report on a result of `evaluate` or `cross_validate`. It replaces only an earlier report.
+    """Write one HTML page, with intervals, charts, a confusion matrix and the most confident errors.
 
-    With `other`, a second result on the same corpus, the page compares the two. `names` has one for each result.
+    Args:
+        path: Where to write. It replaces only an earlier report.
+        evaluation: A result of `evaluate` or `cross_validate`.
+        other: A second result on the same corpus, for the page to compare with the first.
+        names: A name for each result.
+        title: The page's heading.
+        resamples, seed: As in `confidence_intervals`.
+
+    Raises:
+        SeqbpError: `path` cannot be written or is some other file, or the results are not on the same corpus.
+
+    >>> seqbp.write_report("report.html", seqbp.evaluate(seqbp.load("en"), "corpora/sample.conllu"))
     """
     results = [evaluation] if other is None else [evaluation, other]
+    if names is None:
+        names = ["model"] if other is None else ["first model", "second model"]
+    if isinstance(names, str) or not isinstance(names, Sequence) or len(names) != len(results):
+        raise SeqbpError(f"names must be a list with one name for each result, so {len(results)} here, not {names!r}")
     check_output(path, REPORT)
-    names, drawing = _model_names(names, len(results)), {"resamples": resamples, "seed": seed}
-    comparison = None if other is None else compare(evaluation, other, **drawing)
-    models = [_describe(name, result, drawing) for name, result in zip(names, results)]
+    drawing, evaluations = {"resamples": resamples, "seed": seed}, list(map(as_evaluation, results))
+    scored = [each.predictions.scored for each in evaluations]
     page = _TEMPLATES.get_template("report.html").render(
-        title=title, names=names, comparison=comparison, wording=wording, **drawing, **_sections(models)
+        drawing | {"title": title, "names": names, "formatting": formatting},
+        comparison=None if other is None else compare(evaluation, other, **drawing),
+        models=[_describe(name, result, drawing) for name, result in zip(names, results)],
+        reliability=charts.Plot(list(map(charts.reliability_points, scored))),
+        coverage=charts.coverage_plot(scored),
+        matrices=charts.confusion_tables([each.predictions for each in evaluations]),
+        per_span=_side_by_side([each.per_span for each in evaluations]),
+        per_tag=_side_by_side([each.per_tag for each in evaluations]),
     )
     with atomic_write(path) as file:
         file.write(page.encode(errors="backslashreplace"))  # a file's name need not be valid Unicode
 
 
-def _model_names(names: Sequence[str] | None, count: int) -> Sequence[str]:
-    if names is None:
-        return ["model"] if count == 1 else ["first model", "second model"]
-    if isinstance(names, str) or not isinstance(names, Sequence) or len(names) != count:
-        raise SeqbpError(f"names must be a list with one name for each result, so {count} here, not {names!r}")
-    return names
-
-
-def _describe(name: str, result: Evaluation | CrossValidation, drawing: dict[str, int]) -> _Model:
-    evaluation, folds = as_evaluation(result), result.folds if isinstance(result, CrossValidation) else []
-    intervals = confidence_intervals(evaluation, **drawing)
-    return _Model(name, evaluation, folds, intervals, suspects(evaluation.predictions, ERRORS_SHOWN))
-
-
-def _sections(models: list[_Model]) -> dict[str, Any]:
-    predictions = [model.evaluation.predictions for model in models]
-    scored = [each.scored for each in predictions]
+def _describe(name: str, result: Result, drawing: dict[str, int]) -> dict[str, Any]:
+    """What the template knows about one model."""
     return {
-        "models": models,
-        "figures": {name: each for name, each in wording.FIGURES.items() if any(name in m.intervals for m in models)},
-        "reliability": charts.reliability_plot(scored),
-        "coverage": charts.coverage_plot(scored),
-        "matrices": charts.confusion_tables(predictions),
-        "per_span": _side_by_side([model.evaluation.per_span for model in models]),
-        "per_tag": _side_by_side([model.evaluation.per_tag for model in models]),
+        "name": name,
+        "evaluation": as_evaluation(result),
+        "folds": getattr(result, "folds", []),
+        "intervals": confidence_intervals(result, **drawing),
+        "errors": suspects(as_evaluation(result).predictions, ERRORS_SHOWN),
     }
 
 

@@ -2,7 +2,7 @@
 
 import math
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 from numbers import Real
@@ -24,6 +24,7 @@ with needs_extra("sklearn"):
 
 _PLACEHOLDER = "_"  # a sentence needs words, though the model reads only the features
 _ALWAYS_TRUE = ("all_possible_states", "all_possible_transitions")  # options of sklearn-crfsuite
+Tokens = Iterable[Mapping[str, Any] | Iterable[str]]  # one sentence: for each token, its features
 
 
 class UnfittedError(SeqbpError, NotFittedError):
@@ -34,8 +35,19 @@ class CRF(BaseEstimator):
     """A chain CRF. X is a list of sentences, each a list of tokens, each a dict of features or a list of names.
 
     y has a list of labels for each sentence. A label is a string, a frozenset of candidates, or unknown:
-    None, "" or NaN.
-    `epochs` and `spans` are as in `seqbp.train`. After `fit` there are `classes_` and `tagger_`.
+    None, "" or NaN. After `fit` there are `classes_` and `tagger_`.
+
+    Args:
+        epochs, spans: As in `seqbp.train`.
+        random_state: The seed.
+        verbose: Whether to show progress on a terminal.
+
+    Raises:
+        SeqbpError: An option of CRFsuite is given that this CRF cannot honour, such as `c1`.
+
+    >>> X, y = [[{"word": "the"}, {"word": "dog"}]] * 5, [["DET", "NOUN"]] * 5
+    >>> CRF().fit(X, y).predict_single(X[0])
+    ['DET', 'NOUN']
     """
 
     def __init__(
@@ -55,6 +67,7 @@ class CRF(BaseEstimator):
             self.set_params(**others)
 
     def set_params(self, **params: Any) -> Self:
+        """Change parameters, and return the estimator."""
         own = self.get_params()
         for name, value in params.items():
             if name not in own and not (name in _ALWAYS_TRUE and value is True):
@@ -64,8 +77,8 @@ class CRF(BaseEstimator):
                 )
         return super().set_params(**{name: params[name] for name in params.keys() & own.keys()})
 
-    def fit(self, X: Any, y: Any, X_dev: Any = None, y_dev: Any = None) -> Self:
-        """The probabilities are calibrated on the dev set, or without one on part of X."""
+    def fit(self, X: Iterable[Tokens], y: Any, X_dev: Iterable[Tokens] | None = None, y_dev: Any = None) -> Self:
+        """Train, and return the estimator. It is calibrated on the dev set, or without one on part of X."""
         if (X_dev is None) != (y_dev is None):
             raise SeqbpError("give both X_dev and y_dev, or neither")
         self.tagger_ = train(
@@ -80,22 +93,25 @@ class CRF(BaseEstimator):
         self.classes_ = list(self.tagger_.tags)
         return self
 
-    def predict(self, X: Any) -> Array:
-        """For each sentence, the list of its most probable labels."""
-        return _one_per_sentence([tag for _, tag in tagged] for tagged in self._fitted().tag_stream(_sentences(X)))
+    def predict(self, X: Iterable[Tokens]) -> Array:
+        """For each sentence, a list of its most probable labels, in a flat array that `cross_val_predict` can join."""
+        tagged = self._fitted().tag_stream(_sentences(X))
+        return np.fromiter(([tag for _, tag in pairs] for pairs in tagged), object)
 
-    def predict_marginals(self, X: Any) -> Array:
-        """For each sentence, a list with {label: probability} for each token."""
+    def predict_marginals(self, X: Iterable[Tokens]) -> Array:
+        """For each sentence, a list with {label: probability} for each token, in an array as from `predict`."""
         tables, tags = self._fitted().marginals_sents(_sentences(X)), self.tagger_.tags
-        return _one_per_sentence([dict(zip(tags, row)) for row in table.tolist()] for table in tables)
+        return np.fromiter(([dict(zip(tags, row)) for row in table.tolist()] for table in tables), object)
 
-    def predict_single(self, xseq: Any) -> list[str]:
+    def predict_single(self, xseq: Tokens) -> list[str]:
+        """The most probable labels of one sentence."""
         return self.predict([xseq])[0]
 
-    def predict_marginals_single(self, xseq: Any) -> list[dict[str, float]]:
+    def predict_marginals_single(self, xseq: Tokens) -> list[dict[str, float]]:
+        """{label: probability} for each token of one sentence."""
         return self.predict_marginals([xseq])[0]
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Iterable[Tokens], y: Any) -> float:
         """The accuracy over the tokens that have a single label."""
         corpus = _labelled(X, y)
         find_tags([sentence.tags or () for sentence in corpus])  # refuses what `fit` would
@@ -141,8 +157,3 @@ def _as_list(items: Any, name: str, contents: str) -> list[Any]:
     if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
         raise SeqbpError(f"{name} must be a list of {contents}, not {reprlib.repr(items)}")
     return list(items)
-
-
-def _one_per_sentence(answers: Iterable[Sequence[Any]]) -> Array:
-    """A flat array of lists, even if they are all as long, which `cross_val_predict` can join and reorder."""
-    return np.fromiter(answers, object)

@@ -26,7 +26,6 @@ with needs_extra("spacy"):
 if TYPE_CHECKING:
     from seqbp._support.arrays import Array
     from seqbp.corpus.spans import Scheme
-    from seqbp.tagging.tagger import Tagger
 
 ATTRIBUTES = ("auto", "pos", "tag", "ents")
 _WHITESPACE_TAGS = {"pos": "SPACE", "tag": "_SP"}  # as spaCy's own pipelines have them
@@ -46,9 +45,21 @@ def make_component(nlp: Language, name: str, model: str, attribute: str, margina
 class Component:
     """Sets `pos_`, `tag_` or `ents`, and the extensions NAME_marginals and NAME_tags.
 
-    model      a bundled model's name, or a file; or assign a tagger to `tagger`
-    attribute  "auto" is "ents" for tags that mark spans, "pos" for universal tags, and otherwise "tag"
-    marginals  False saves their time and memory
+    Args:
+        name: The component's name in the pipeline.
+        model: A bundled model's name, or a file. Or assign a tagger to `tagger`.
+        attribute: "pos", "tag" or "ents". "auto" is "ents" for tags that mark spans, "pos" for universal tags, and
+            otherwise "tag".
+        marginals: False saves their time and memory.
+
+    Raises:
+        SeqbpError: The attribute is unknown.
+
+    >>> import spacy
+    >>> nlp = spacy.blank("en")
+    >>> _ = nlp.add_pipe("seqbp")
+    >>> [token.pos_ for token in nlp("The dog")]
+    ['DET', 'NOUN']
     """
 
     def __init__(self, name: str, model: str, attribute: str, marginals: bool) -> None:
@@ -63,15 +74,17 @@ class Component:
         _add_extensions(self.name)  # a new process has none
 
     @cached_property
-    def tagger(self) -> "Tagger":
+    def tagger(self) -> "seqbp.Tagger":
         """Opened on first use: a saved pipeline has its own copy, and the file that it names may be gone."""
         return seqbp.load(self.model)
 
     def __call__(self, doc: Doc) -> Doc:
+        """Tag one document in place, and return it."""
         self._annotate([doc])
         return doc
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        """Tag documents in place, `batch_size` at a time, and yield them."""
         for batch in minibatch(docs, batch_size):
             try:
                 self._annotate(batch)
@@ -90,17 +103,21 @@ class Component:
         return get_ner_prf(examples) if attribute == "ents" else Scorer.score_token_attr(examples, attribute)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        """The tagger's model file, as bytes."""
         return self.tagger.to_bytes()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        """Take the tagger from the `data` of `to_bytes`, and return the component."""
         self.tagger = seqbp.from_bytes(data)
         return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        """Save the tagger in the folder `path`."""
         Path(path).mkdir(parents=True, exist_ok=True)
         self.tagger.save(Path(path, _MODEL_FILE))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        """Take the tagger from the folder `path`, and return the component."""
         self.tagger = seqbp.load(Path(path, _MODEL_FILE))
         return self
 
@@ -110,7 +127,7 @@ class Component:
         posterior = self.tagger.posterior_sents(words)
         paths, tables = iter(posterior.best()), iter(posterior.marginals() if self.marginals else ())
         for doc, sentences in zip(docs, by_doc):
-            if attribute == "ents" and (scheme := self.tagger.model.scheme):
+            if attribute == "ents" and (scheme := self._scheme()):
                 _add_entities(doc, zip(sentences, paths), scheme)
             else:
                 _set_tags(doc, zip(sentences, paths), attribute)
@@ -120,9 +137,14 @@ class Component:
                     table[[token.i for token in sentence]] = rows
                 doc.user_data[f"{self.name}_marginals"], doc.user_data[f"{self.name}_tags"] = table, self.tagger.tags
 
+    def _scheme(self) -> "Scheme | None":
+        from seqbp.tagging.tagger import unwrap
+
+        return unwrap(self.tagger).model.scheme
+
     def _target(self) -> str:
         fits = {
-            "ents": self.tagger.model.scheme is not None,
+            "ents": self._scheme() is not None,
             "pos": all(tag in UNIVERSAL_TAGS for tag in self.tagger.tags),
             "tag": True,
         }

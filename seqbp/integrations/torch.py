@@ -10,7 +10,7 @@ from seqbp._support.arrays import Array, bounds_of
 from seqbp._support.checks import MAX_SCORE, as_count, as_scores
 from seqbp._support.extras import needs_extra
 from seqbp.corpus.spans import Scheme
-from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.transitions import Tables, allowed_pairs
 from seqbp.engine.forest import chain_forest
 from seqbp.engine.likelihood import Likelihood
 from seqbp.engine.posterior import Posterior
@@ -27,53 +27,66 @@ with needs_extra("torch"):
 UNLABELLED = -100  # as the `ignore_index` of PyTorch's losses
 REDUCTIONS = ("none", "sum", "mean", "token_mean")
 _INITIAL_RANGE = 0.1
+Pair = tuple[int | None, int | None]
 
 
 class CRF(torch.nn.Module):
-    """A chain CRF over `emissions` of (length, batch, num_tags), or (batch, length, num_tags) if `batch_first`.
+    """A linear-chain CRF (Lafferty, McCallum and Pereira, 2001) as a layer. It works on the CPU in float64.
 
-    `forbidden` lists (previous, next) steps that are never taken, with None for an end of the sequence.
-    In each method, `mask` says which positions are tokens, and `allowed`, a boolean tensor shaped like
-    the emissions, which tags each may take. The work is done on the CPU in float64.
+    In each method, `emissions` are the scores of each tag at each position, `mask` says which positions are tokens,
+    and `allowed`, a boolean tensor shaped like the emissions, says which tags each may take.
+
+    Args:
+        num_tags: The size of the emissions' last axis.
+        batch_first: Whether the emissions are (batch, length, num_tags), rather than (length, batch, num_tags).
+        forbidden: (previous, next) pairs of tags that are never neighbours, with None for an end of the sequence.
+
+    Raises:
+        SeqbpError: `num_tags` is below 1, or a forbidden pair is not two tags.
+
+    >>> import torch
+    >>> crf, emissions = CRF(2, batch_first=True), torch.tensor([[[5.0, 0.0], [0.0, 5.0]]])
+    >>> (-crf(emissions, torch.tensor([[0, 1]]))).backward()
+    >>> crf.decode(emissions)
+    [[0, 1]]
     """
 
-    def __init__(self, num_tags: int, batch_first: bool = False, *, forbidden: Iterable[Any] = ()) -> None:
+    def __init__(self, num_tags: int, batch_first: bool = False, *, forbidden: Iterable[Pair] = ()) -> None:
         super().__init__()
         self.num_tags, self.batch_first = as_count(num_tags, "num_tags", 1), batch_first
         self.start_transitions = _parameter(num_tags)
         self.end_transitions = _parameter(num_tags)
         self.transitions = _parameter(num_tags, num_tags)
         self.reset_parameters()
-        self._steps = _steps_without(forbidden, self.num_tags)
-        self._spans: tuple[list[str], Scheme, SpanEvents] | None = None
+        self._pairs = allowed_pairs(forbidden, self.num_tags)
+        self._spans: SpanEvents | None = None
 
     @classmethod
     def for_spans(cls, tags: Sequence[str], scheme: str = "bio", batch_first: bool = False) -> Self:
-        """A layer whose tags, named in order, always form well-formed spans. It also has `entities`."""
+        """A layer whose `tags`, named in order, always form well-formed spans of this `scheme`. It has `entities`."""
         is_list = isinstance(tags, Sequence) and all(isinstance(tag, str) for tag in tags) and not isinstance(tags, str)
         if not is_list or not any(map((chosen := Scheme.for_tags(tags, scheme)).label_of, tags)):
             raise SeqbpError(f"tags must be a list of names that mark spans, such as O, B-PER and I-PER, not {tags!r}")
         chosen.complete(tags)  # refuses a tag that this scheme could never give
         layer = cls(len(tags), batch_first)
-        layer._steps = allowed_steps(chosen, tags)
-        layer._spans = list(tags), chosen, SpanEvents(chosen, tags)
+        layer._pairs, layer._spans = allowed_steps(chosen, tags), SpanEvents(chosen, tags)
         return layer
 
     def reset_parameters(self) -> None:
+        """Draw every transition score afresh, between -0.1 and 0.1."""
         for parameter in self.parameters():
             _initialised(parameter)
 
     def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
         """The constraints go in the metadata, so that the keys are the same as pytorch-crf's."""
         super()._save_to_state_dict(destination, prefix, keep_vars)
-        if self._steps is not None and hasattr(destination, "_metadata"):
-            destination._metadata[prefix[:-1]]["allowed_steps"] = self._steps.tolist()
+        if not self._pairs.all() and hasattr(destination, "_metadata"):
+            destination._metadata[prefix[:-1]]["allowed_steps"] = self._pairs.tolist()
 
     def _load_from_state_dict(self, state_dict: Any, prefix: str, metadata: Any, *rest: Any, **options: Any) -> None:
         super()._load_from_state_dict(state_dict, prefix, metadata, *rest, **options)
-        steps = np.array(metadata.get("allowed_steps", ()), bool)
-        if len(steps) == self.num_tags + 1:
-            self._steps = steps if self._steps is None else steps & self._steps
+        if len(pairs := np.array(metadata.get("allowed_steps", ()), bool)) == self.num_tags + 1:
+            self._pairs = self._pairs & pairs
 
     def extra_repr(self) -> str:
         return f"num_tags={self.num_tags}"
@@ -90,7 +103,8 @@ class CRF(torch.nn.Module):
         """The log-likelihood of `tags`; the loss is its negative.
 
         A tag of -100 is unknown, and is summed over. `tags` may also be a boolean tensor of candidates,
-        shaped like the emissions.
+        shaped like the emissions. `reduction` is "sum", "mean", "token_mean", or "none" for one value a sequence.
+        Tags that a constraint rules out raise `ImpossibleError`.
         """
         if reduction not in REDUCTIONS:
             raise unknown_name("reduction", reduction, REDUCTIONS)
@@ -128,15 +142,9 @@ class CRF(torch.nn.Module):
         """The spans of each decoded sequence, with the probability of exactly those boundaries and that label."""
         if self._spans is None:
             raise SeqbpError("entities needs the tags' names; make the layer with CRF.for_spans")
-        (names, scheme, events), posterior = self._spans, self._read(emissions, mask, allowed)[1]
-        found = [scheme.read([names[tag] for tag in path]) for path in _best_paths(posterior)]
-        places = [
-            (first + start, first + stop, events.labels.index(label))
-            for first, spans in zip(posterior.forest.bounds, found)
-            for start, stop, label in spans
-        ]
-        probabilities = iter(events.probabilities(posterior, *np.array(places).T).tolist() if places else ())
-        return [[LikelySpan(*span, next(probabilities)) for span in spans] for spans in found]
+        events, posterior = self._spans, self._read(emissions, mask, allowed)[1]
+        found = [events.scheme.read([events.tags[tag] for tag in path]) for path in _best_paths(posterior)]
+        return events.scored(posterior, found)
 
     def _read(self, emissions: Tensor, mask: Tensor | None, allowed: Tensor | None) -> tuple[Padding, Potentials]:
         if torch.jit.is_tracing():
@@ -161,7 +169,7 @@ class CRF(torch.nn.Module):
         size = self.num_tags
         start, end = scores("start_transitions", size), scores("end_transitions", size)
         tables = Tables(scores("transitions", size, size)[None], start, end)
-        return tables if self._steps is None else tables.forbidding(self._steps)
+        return tables if self._pairs.all() else tables.forbidding(self._pairs)
 
     def _tag_mask(self, padded: Array, name: str, padding: Padding) -> Array:
         if padded.dtype != bool:
@@ -248,13 +256,3 @@ def _array(tensor: Tensor, name: str) -> Array:
 def _best_paths(posterior: Potentials) -> list[list[int]]:
     tags = posterior.best().tolist()
     return [tags[start:stop] for start, stop in pairwise(posterior.forest.bounds.tolist())]
-
-
-def _steps_without(forbidden: Iterable[Any], count: int) -> Array | None:
-    """The mask of the steps that are left, where index `count` is an end; None if all are."""
-    steps = np.ones((count + 1, count + 1), bool)
-    for pair in forbidden:
-        if not isinstance(pair, tuple | list) or len(pair) != 2 or list(pair) == [None, None]:
-            raise SeqbpError(f"a forbidden step is (previous, next), of which one may be None, not {pair!r}")
-        steps[tuple(count if tag is None else as_count(tag, "a forbidden tag", 0, count - 1) for tag in pair)] = False
-    return None if steps.all() else steps

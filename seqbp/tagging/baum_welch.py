@@ -20,32 +20,50 @@ from seqbp.models.hmm.tables import TableHmm
 from seqbp.models.hmm.training import blank_hmm
 from seqbp.models.labels import MAX_TAGS, Labels, find_tags
 from seqbp.tagging.chunks import chunks
-from seqbp.tagging.constraints import Rules
-from seqbp.tagging.tagger import Tagger
+from seqbp.tagging.constraints import Choice, ConstrainedModel
+from seqbp.tagging.tagger import Tagger, Words, unwrap
 
 ROUNDS_FROM_SCRATCH = 30
 ROUNDS_FROM_TAGGER = 2
 
 
 def baum_welch(
-    sentences: Iterable[Any],
+    sentences: Iterable[Words],
     base: Tagger | None = None,
     *,
     states: int | None = None,
-    dictionary: Mapping[str, Any] | None = None,
+    dictionary: Mapping[str, Choice] | None = None,
     iterations: int | None = None,
     weight: float | None = None,
     seed: int = 0,
     workers: Workers = 1,
     progress: bool = False,
 ) -> Tagger:
-    """Learn an HMM from untagged sentences. `about["objective"]` of the result lists each iteration's.
+    """Learn an HMM from untagged sentences, by expectation-maximisation (Baum, Petrie, Soules and Weiss, 1970).
 
-    base        an HMM to continue from: a trained one, whose counts stay as a prior, or one from tables
-    dictionary  {word: its possible tags}; alone, it also gives the tag set of a new order-1 HMM
-    states      alone, the number of nameless tags of a new order-1 HMM, the best of several random starts
-    weight      what a raw token counts for beside a tagged one. The default is tiny: the text settles
-                the tags of its frequent new words and leaves the rest alone, as plain EM often does harm
+    Args:
+        sentences: Lists of words.
+        base: An HMM to continue from: a trained one, whose counts stay as a prior, or one from `seqbp.hmm`.
+        states: Alone, the number of nameless tags of a new order-1 HMM, the best of several random starts.
+        dictionary: {word: its possible tags}. Alone, it also gives the tag set of a new order-1 HMM.
+        iterations: By default 2 from a trained tagger, and otherwise 30.
+        weight: What a raw token counts for beside a tagged one. The default is tiny: the text settles the tags of
+            its frequent new words and leaves the rest alone, as plain EM often does harm (Merialdo, 1994).
+        seed: Of the random starts.
+        workers: A number of threads, -1 for every core, or a Dask client.
+        progress: Whether to show progress on a terminal.
+
+    Returns:
+        A new tagger, whose `about["objective"]` lists the objective before each iteration.
+
+    Raises:
+        SeqbpError: The text is empty, `base` is not an HMM, or the arguments do not give one way to start.
+        ImpossibleError: A sentence has probability 0 under `base` and `dictionary`.
+
+    >>> text = [["the", "dog", "barks"], ["the", "cat", "sleeps"]]
+    >>> tagger = seqbp.baum_welch(text, dictionary={"the": "DET", "dog": "NOUN", "barks": "VERB"})
+    >>> tagger.tag(text[1])
+    [('the', 'DET'), ('cat', 'NOUN'), ('sleeps', 'VERB')]
     """
     if (states is None) == (base is None and dictionary is None):
         raise SeqbpError("give baum_welch either a number of states, or a base tagger, a dictionary or both")
@@ -54,7 +72,7 @@ def baum_welch(
     if not batch.words:
         raise SeqbpError("the text is empty: it has no words")
     start = _from_scratch(states, dictionary, batch, rng) if base is None else base
-    model = getattr(start, "model", None)
+    model = unwrap(start).model
     if not isinstance(model, Hmm | TableHmm):
         raise SeqbpError(f"Baum-Welch continues from an HMM, and {base!r} is not one")
     trained = isinstance(model, Hmm) and bool(model.bigrams.any())
@@ -63,29 +81,30 @@ def baum_welch(
 
     layout = model.structure.layout(batch)
     layout.forest(batch.describe_token)  # refuses cycles
-    labels = start.rules.adding(dictionary, ()).labels(batch)
+    labels = unwrap(start).adding(dictionary).labels(batch)
     filled = np.flatnonzero(np.diff(batch.bounds))
-    steps = start.allowed_steps if start.rules.forbidden else None
+    pairs = unwrap(start).pair_mask() if unwrap(start).forbidden else None
     result: Hmm | TableHmm
     if isinstance(model, TableHmm):
         if weight is not None:
             raise SeqbpError("an HMM from tables has no prior for a weight to be measured against")
         result, history = em.reestimate_tables(
-            model, Text(layout, model.numbers(batch), labels, filled, workers, steps), rounds()
+            model, Text(layout, model.numbers(batch), labels, filled, workers, pairs), rounds()
         )
     else:
         model, numbers = em.with_words(model, batch.words)
-        text = Text(layout, numbers, labels, filled, workers, steps)
+        text = Text(layout, numbers, labels, filled, workers, pairs)
         default = em.cautious_weight(model, text) if trained else 1.0
         weight = as_fraction(default if weight is None else weight, "weight")
         if states is None:
             result, history = em.reestimate(model, text, rounds(), weight)
         else:
             result, history = em.best_of_starts(model, text, rounds, weight, rng)
-    return replace(start, model=result, _about=start.about | {"objective": history})
+    return replace(start, _source=replace(unwrap(start), model=result), _about=start.about | {"objective": history})
 
 
 def _from_scratch(states: int | None, dictionary: Any, batch: Batch, rng: np.random.Generator) -> Tagger:
+    """An HMM with random tables, over `states` nameless tags or else the dictionary's."""
     if states is not None:
         count = as_count(states, "states", 1, MAX_TAGS)
         tags, entries = tuple(f"{state:0{len(str(count - 1))}}" for state in range(count)), {}
@@ -97,4 +116,4 @@ def _from_scratch(states: int | None, dictionary: Any, batch: Batch, rng: np.ran
         tags = tuple(sorted(find_tags([list(entries.values())])))
     words = list(entries) or batch.words[:1]
     model = blank_hmm(words, Labels.of([[entries.get(word) for word in words]], tags), rng)
-    return Tagger(model, Rules(tags), None, {"sentences": len(batch), "tokens": len(batch.words)})
+    return Tagger(ConstrainedModel(model), None, {"sentences": len(batch), "tokens": len(batch.words)})

@@ -10,7 +10,6 @@ from seqbp.corpus.sentence import Sentence
 from seqbp.errors import SeqbpError
 
 TOKENS = 1800
-_MISSING = object()
 
 
 class Chunk(NamedTuple):
@@ -20,36 +19,37 @@ class Chunk(NamedTuple):
 
 
 def chunks(sentences: Iterable[Any], allowed: Iterable[Any] | None = None, whole: bool = False) -> Iterator[Chunk]:
-    if isinstance(sentences, str | bytes | Sentence | Mapping) or not hasattr(sentences, "__iter__"):
+    """The arguments are checked at once, and read lazily. With `whole` there is exactly one chunk."""
+    if isinstance(sentences, str | bytes | Sentence | Mapping) or not isinstance(sentences, Iterable):
         raise SeqbpError(f"expected a list of sentences, each a list of words, not {reprlib.repr(sentences)}")
-    if isinstance(allowed, str | Mapping) or not hasattr(() if allowed is None else allowed, "__iter__"):
+    if isinstance(allowed, str | Mapping) or not isinstance(allowed, Iterable | None):
         raise SeqbpError("for several sentences, `allowed` is a list with an entry for each sentence")
-    return _cut(sentences, None if allowed is None else iter(allowed), whole)
-
-
-def _cut(sentences: Iterable[Any], allowed: Iterator[Any] | None, whole: bool) -> Iterator[Chunk]:
-    pending: list[Any] = []
-    first, size = 1, 0
-    is_held = isinstance(sentences, list | tuple)
-    for sentence in sentences:
-        # A generator may fill the same list again, so what it gives is copied.
-        pending.append(sentence if is_held else _copied(sentence))
-        size += length_hint(sentence, 30) + 1
-        if size >= TOKENS and not whole:
-            yield Chunk(pending, _next_entries(allowed, len(pending)), first)
-            pending, first, size = [], first + len(pending), 0
-    if pending or whole:
-        yield Chunk(pending, _next_entries(allowed, len(pending)), first)
-    if allowed is not None and next(allowed, _MISSING) is not _MISSING:
-        raise SeqbpError("`allowed` has more entries than there are sentences")
+    parts = _cut(map(_copied, sentences), whole)
+    return parts if allowed is None else _with_allowed(parts, map(_copied, allowed))
 
 
 def _copied(value: Any) -> Any:
+    """A generator may fill the same list again."""
     return value.copy() if hasattr(value, "copy") else value
 
 
-def _next_entries(allowed: Iterator[Any] | None, count: int) -> list[Any] | None:
-    entries = None if allowed is None else list(map(_copied, islice(allowed, count)))
-    if entries is not None and len(entries) < count:
-        raise SeqbpError("`allowed` has fewer entries than there are sentences")
-    return entries
+def _cut(sentences: Iterable[Any], whole: bool) -> Iterator[Chunk]:
+    chunk, size = Chunk([], None, 1), 0
+    for sentence in sentences:
+        chunk.sentences.append(sentence)
+        size += length_hint(sentence, 30) + 1
+        if size >= TOKENS and not whole:
+            yield chunk
+            chunk, size = Chunk([], None, chunk.first + len(chunk.sentences)), 0
+    if chunk.sentences or whole:
+        yield chunk
+
+
+def _with_allowed(parts: Iterable[Chunk], allowed: Iterator[Any]) -> Iterator[Chunk]:
+    for chunk in parts:
+        entries = list(islice(allowed, len(chunk.sentences)))
+        if len(entries) < len(chunk.sentences):
+            raise SeqbpError("`allowed` has fewer entries than there are sentences")
+        yield chunk._replace(allowed=entries)
+    if list(islice(allowed, 1)):
+        raise SeqbpError("`allowed` has more entries than there are sentences")

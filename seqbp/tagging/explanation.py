@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,28 +14,31 @@ from seqbp.engine.edges.trigrams import Trigrams
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.models.crf.contributions import contributions
 from seqbp.models.crf.model import Crf
-from seqbp.tagging.batch_posterior import BatchPosterior
-from seqbp.tagging.factor_graph import transition_terms
+from seqbp.tagging.factors import factors
+from seqbp.tagging.lattice import Lattice
 
 _SHOWN = 12
 
 
 class Reason(NamedTuple):
+    """A feature or a transition, and its `weight` in nats: positive for the tag, and negative for its rival."""
+
     name: str
-    weight: float  # in nats; positive for the tag, negative for its rival
+    weight: float
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """The weights of `reasons` sum to `log_odds`: ln P(tag) / P(rival), with the other words at their best tags."""
+    """What `Tagger.explain` returns: the `reasons` for `tag` over `rival` at `word`, the strongest first."""
 
     word: str
     tag: str
     rival: str
-    reasons: tuple[Reason, ...]  # the strongest first
+    reasons: tuple[Reason, ...]
 
     @property
     def log_odds(self) -> float:
+        """The sum of the reasons' weights: ln P(tag) / P(rival), with the other words at their best tags."""
         return sum(reason.weight for reason in self.reasons)
 
     def __repr__(self) -> str:
@@ -44,48 +48,49 @@ class Explanation:
         return "\n".join(map(printable, [title, *(f"{weight:+7.2f}  {name}" for name, weight in shown)]))
 
 
-def explain(one: BatchPosterior, position: int, tag: str | None, rival: str | None) -> Explanation:
-    tags = one.tagger.tags
-    if len(tags) < 2 or not one.batch.words:
+def explain(lattice: Lattice, position: int, tag: str | None, rival: str | None) -> Explanation:
+    """`lattice` has one sentence."""
+    tags = lattice.tags
+    if len(tags) < 2 or not lattice.batch.words:
         raise SeqbpError("there is no decision to explain: that takes a word and two tags")
-    position = as_count(position, "position", 0, len(one.batch.words) - 1)
+    position = as_count(position, "position", 0, len(lattice.batch.words) - 1)
     for name in tag, rival:
         if name is not None and name not in tags:
             raise unknown_name("tag", name, tags)
-    best = one.states()
-    by_probability = [best[position], *np.argsort(-one.token_marginals[position], kind="stable")]
+    best = lattice.decode(exact=True)
+    by_probability = [best[position], *np.argsort(-lattice.marginals[position], kind="stable")]
     first = next(each for each in by_probability if tags[each] != rival) if tag is None else tags.index(tag)
     second = next(each for each in by_probability if each != first) if rival is None else tags.index(rival)
 
     pair = np.array([first, second])
-    terms = [*_word_terms(one, position, pair), *_edge_terms(one, best, position, pair)]
+    terms = [*_word_terms(lattice, position, pair), *_edge_terms(lattice, best, position, pair)]
     if np.any([weights == -np.inf for _, weights in terms], axis=0).all():
         raise ImpossibleError(f"both {tags[first]} and {tags[second]} are ruled out here, so neither is preferred")
     reasons = [Reason(name, float(ours) - float(theirs)) for name, (ours, theirs) in terms if ours != theirs]
     reasons.sort(key=lambda reason: -abs(reason.weight))
-    return Explanation(one.batch.words[position], tags[first], tags[second], tuple(reasons))
+    return Explanation(lattice.batch.words[position], tags[first], tags[second], tuple(reasons))
 
 
-def _word_terms(one: BatchPosterior, position: int, pair: Array) -> Iterator[tuple[str, Array]]:
-    model, scores = one.tagger.model, one.arrays.scores[position, pair]
+def _word_terms(lattice: Lattice, position: int, pair: Array) -> Iterator[tuple[str, Array]]:
+    model, scores = lattice.source.model, lattice.potentials.scores[position, pair]
     if not isinstance(model, Crf):
-        yield f"emission of {one.batch.words[position]}", scores
+        yield f"emission of {lattice.batch.words[position]}", scores
         return
     yield "the lexicon's constraint", np.where(scores == -np.inf, scores, 0.0)
-    yield from ((name, row[pair]) for name, row in contributions(model, one.batch, position))
+    yield from ((name, row[pair]) for name, row in contributions(model, lattice.batch, position))
 
 
-def _edge_terms(one: BatchPosterior, best: Array, position: int, pair: Array) -> Iterator[tuple[str, Array]]:
-    tags, words, transitions = one.tagger.tags, one.batch.words, one.arrays.transitions
+def _edge_terms(lattice: Lattice, best: Array, position: int, pair: Array) -> Iterator[tuple[str, Array]]:
+    tags, words, transitions = lattice.tags, lattice.batch.words, lattice.potentials.transitions
     paths = np.tile(best[:, None], 2)
     paths[position] = pair
     if isinstance(transitions, Trigrams):
         padded, table = np.pad(paths, ((1, 1), (0, 0)), constant_values=len(tags)), transitions.following()
-        steps = [transitions.bigram[-1, paths[0]], *table[transitions.state_of[padded[:-2], paths], padded[2:]]]
-        for step in range(position, min(position + 3, len(steps))):
-            yield f"transition into {words[step] if step < len(words) else 'the end'}", steps[step]
+        scores = [transitions.bigram[-1, paths[0]], *table[transitions.state_of[padded[:-2], paths], padded[2:]]]
+        for later in range(position, min(position + 3, len(scores))):
+            yield f"transition into {words[later] if later < len(words) else 'the end'}", scores[later]
         return
-    for positions, table in transition_terms(one.arrays):
+    for positions, table in islice(factors(lattice.potentials), len(words), None):
         if position in positions:
             ends = ["this word" if each == position else f"{words[each]}/{tags[best[each]]}" for each in positions]
             name = f"transition from {ends[0]} to {ends[1]}" if len(ends) == 2 else "an end of the sentence"

@@ -5,8 +5,6 @@ from typing import Any
 
 from nltk.tag.sequential import SequentialBackoffTagger
 
-from seqbp.tagging.tagger import Tagged, Tagger
-
 
 class NltkTagger(SequentialBackoffTagger):
     """What `Tagger.to_nltk` returns: a `TaggerI`, to which nltk adds `accuracy`, `confusion` and the rest.
@@ -14,15 +12,17 @@ class NltkTagger(SequentialBackoffTagger):
     It derives from the sequential kind so that it can also be the `backoff` of nltk's own taggers.
     """
 
-    def __init__(self, tagger: Tagger) -> None:
+    def __init__(self, tagger: Any) -> None:
         super().__init__()
         self.tagger = tagger
-        self._latest: tuple[Any, Any, Tagged] = None, None, []
+        self._latest: tuple[Any, Any, list[tuple[str, str]]] = None, None, []
 
-    def tag(self, tokens: Any) -> Tagged:
+    def tag(self, tokens: Sequence[str]) -> list[tuple[str, str]]:
+        """[(word, tag), ...] for a list of words."""
         return self.tagger.tag(tokens)
 
-    def tag_sents(self, sentences: Iterable[Any]) -> list[Tagged]:
+    def tag_sents(self, sentences: Iterable[Sequence[str]]) -> list[list[tuple[str, str]]]:
+        """`tag` for each sentence, in batches."""
         return self.tagger.tag_sents(sentences)
 
     def choose_tag(self, tokens: Sequence[str], index: int, history: Any) -> str:

@@ -1,5 +1,6 @@
 """The exact probabilities of spans, boundaries included."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ MAX_SPANS = 2**20  # in one answer, beyond one for each start and label
 
 
 class LikelySpan(NamedTuple):
-    """Tokens `start` to `stop - 1`."""
+    """The words from `start` to `stop - 1`, and the probability that exactly those are a span with this `label`."""
 
     start: int
     stop: int
@@ -26,27 +27,42 @@ class LikelySpan(NamedTuple):
 
 
 class SpanEvents:
-    """In a well-formed sequence, a span is a longest run of tags that each continue the one before."""
+    """In a well-formed sequence, a span is a longest run of tags that each continue the one before.
+
+    Its probability comes from constrained forward-backward (Culotta and McCallum, 2004).
+    """
 
     def __init__(self, scheme: Scheme, tags: Sequence[str]) -> None:
+        self.scheme, self.tags = scheme, tuple(tags)
         label_of = [scheme.label_of(tag) for tag in tags]
         self.labels = sorted({label for label in label_of if label is not None})
-        self._members = np.array([[own == label for own in label_of] for label in self.labels], bool)
-        self._members = self._members.reshape(-1, len(tags))
+        self._members = np.array(self.labels, object)[:, None] == np.array(label_of, object)
         self._continues = np.array([[scheme.continues(tag, following) for following in tags] for tag in tags], bool)
 
-    def probabilities(self, posterior: Potentials, starts: Array, stops: Array, labels: Array) -> Array:
-        """Spans are given in order, by their first token, the token after their last, and their label's number."""
-        which, _, probabilities = self._search(posterior, starts, stops, labels, 0.0)
-        return np.bincount(which, probabilities, len(starts))
+    def scored(self, posterior: Potentials, spans: Sequence[Sequence[tuple[int, int, str]]]) -> list[list[LikelySpan]]:
+        """The given (start, stop, label) of each sequence, which are in order, with their probabilities."""
+        places = [
+            (first + start, first + stop, self.labels.index(label))
+            for first, own in zip(posterior.forest.bounds, spans)
+            for start, stop, label in own
+        ]
+        starts, stops, labels = np.reshape(places, (-1, 3)).T
+        which, _, found = self._search(posterior, starts, stops, labels, 0.0)
+        probabilities = iter(np.bincount(which, found, len(places)).astype(float).tolist())
+        return [[LikelySpan(*span, next(probabilities)) for span in own] for own in spans]
 
-    def likely(self, posterior: Potentials, marginals: Array, threshold: float) -> tuple[Array, Array, Array, Array]:
-        """The starts, stops, labels and probabilities of all the spans that reach `threshold`, in order."""
+    def likely(self, posterior: Potentials, marginals: Array, threshold: float) -> list[list[LikelySpan]]:
+        """For each sequence, all the spans that reach `threshold`, in order."""
         # No span is likelier than its first token's label. A bound that is met exactly must survive rounding.
         starts, labels = np.nonzero(marginals @ self._members.T >= threshold * (1 - 1e-9))
         which, stops, probabilities = self._search(posterior, starts, np.zeros_like(starts), labels, threshold)
-        order = np.lexsort((labels[which], stops, starts[which]))
-        return starts[which][order], stops[order], labels[which][order], probabilities[order]
+        bounds, columns = posterior.forest.bounds.tolist(), (starts[which], stops, labels[which], probabilities)
+        found: list[list[LikelySpan]] = [[] for _ in bounds[1:]]
+        for start, stop, label, probability in sorted(zip(*(column.tolist() for column in columns))):
+            index = bisect_right(bounds, start) - 1
+            first = bounds[index]
+            found[index].append(LikelySpan(start - first, stop - first, self.labels[label], probability))
+        return found
 
     def _search(
         self, posterior: Potentials, starts: Array, stops: Array, labels: Array, threshold: float

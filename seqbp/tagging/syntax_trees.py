@@ -1,9 +1,11 @@
 """Inference over the nodes of an `nltk.Tree`."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Hashable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
+from nltk import Tree
+from numpy.typing import ArrayLike
 
 from seqbp._support.arrays import Array
 from seqbp._support.checks import as_scores
@@ -14,46 +16,34 @@ Position = tuple[int, ...]
 
 
 class LabelledTree:
-    """The distribution over a label for each subtree. Answers are trees of the same shape and leaves."""
+    """The distribution over a label for each subtree, from `seqbp.label_tree`. Answers are trees of the same shape."""
 
-    def __init__(self, tree: Any, labels: Sequence[Any], scores: Mapping[Position, Any], transitions: Any) -> None:
-        if not hasattr(tree, "treepositions"):
-            raise SeqbpError(f"expected an nltk.Tree, not a {type(tree).__name__}")
+    def __init__(self, tree: Tree, labels: Sequence[Any], scores: Mapping[Position, Any], transitions: Any) -> None:
         self.labels = tuple(labels)
-        if (
-            isinstance(labels, str | Set)
-            or len(set(self.labels)) != len(self.labels)
-            or not isinstance(scores, Mapping)
-        ):
-            raise SeqbpError("labels is a list of distinct names, and scores maps tree positions to their scores")
-        # Breadth first, without recursion. _children[node][i] is that child's number, or None for a leaf.
-        self._nodes, self._children, parents = [tree], [], [-1]
-        for number, node in enumerate(self._nodes):
-            children: list[int | None] = []
-            for child in node:
-                children.append(len(self._nodes) if hasattr(child, "treepositions") else None)
-                if children[-1] is not None:
-                    self._nodes.append(child)
-                    parents.append(number)
-            self._children.append(children)
+        # A copy of the tree, whose labels number its nodes breadth first. Without recursion, any depth works.
+        self._nodes, parents = [Tree(0, tree)], [-1]
+        for node in self._nodes:
+            for index, child in enumerate(node):
+                if isinstance(child, Tree):
+                    node[index] = Tree(len(self._nodes), child)
+                    self._nodes.append(node[index])
+                    parents.append(node.label())
         table = np.zeros((len(parents), len(self.labels)))
         for position, row in scores.items():
             table[self._number(position)] += self._row(row, f"scores[{position}]")
-        self._nodes = [list(node) for node in self._nodes]  # the leaves as they are now
-        steps = as_scores(transitions, "transitions", axes=(self.labels, self.labels))
-        self.arrays = tree_posterior(table, parents, steps)  # the nodes in breadth-first order
+        pairs = as_scores(transitions, "transitions", axes=(self.labels, self.labels))
+        self._posterior = tree_posterior(table, parents, pairs)
 
     def _number(self, position: Position) -> int:
         """A leaf has no label of its own, so its position means the subtree above it."""
-        number: int | None = 0
+        above = node = self._nodes[0]
         try:
             for index in position:
-                above, number = number, self._children[number][index]  # type: ignore[index]
+                above, node = node, list.__getitem__(node, index)  # unlike `node[index]`, it refuses a leaf
         except (IndexError, TypeError):
-            raise SeqbpError(
-                f"the tree has no position {position!r}; positions are tuples, and () is the root"
-            ) from None
-        return above if number is None else number  # type: ignore[return-value]
+            hint = "positions are tuples, and () is the root"
+            raise SeqbpError(f"the tree has no position {position!r}; {hint}") from None
+        return (node if isinstance(node, Tree) else above).label()
 
     def _row(self, row: Any, name: str) -> Array:
         if isinstance(row, str):
@@ -64,31 +54,51 @@ class LabelledTree:
             row = [row.get(label, -np.inf) for label in self.labels]
         return as_scores(row, name, (len(self.labels),), (self.labels,))
 
-    def marginals(self) -> Any:
+    def marginals(self) -> Tree:
         """A tree whose every label is {label: probability}."""
-        return self._relabel([dict(zip(self.labels, row)) for row in self.arrays.marginals().tolist()])
+        return self._relabel([dict(zip(self.labels, row)) for row in self._posterior.marginals().tolist()])
 
-    def best(self) -> Any:
+    def best(self) -> Tree:
         """A tree with the jointly most probable labels."""
-        return self._relabel([self.labels[state] for state in self.arrays.best()])
+        return self._relabel([self.labels[state] for state in self._posterior.best()])
 
     def log_partition(self) -> float:
-        return float(self.arrays.log_partition()[0])
+        """ln Z, the log of the summed weight of all labellings."""
+        return float(self._posterior.log_partition()[0])
 
-    def _relabel(self, values: list[Any]) -> Any:
-        from nltk import Tree
-
+    def _relabel(self, values: list[Any]) -> Tree:
         trees = [Tree(value, []) for value in values]
-        for tree, node, children in zip(trees, self._nodes, self._children):
-            tree.extend(leaf if child is None else trees[child] for leaf, child in zip(node, children))
+        for tree, node in zip(trees, self._nodes):
+            tree.extend(trees[child.label()] if isinstance(child, Tree) else child for child in node)
         return trees[0]
 
 
-def label_tree(tree: Any, labels: Sequence[Any], scores: Mapping[Position, Any], transitions: Any) -> LabelledTree:
-    """Infer a label for every subtree of an `nltk.Tree`, from scores for some of them.
+def label_tree(
+    tree: Tree, labels: Sequence[Hashable], scores: Mapping[Position, Any], transitions: ArrayLike
+) -> LabelledTree:
+    """Infer a label for every subtree of an `nltk.Tree`, from scores for some of them. Scores are natural logs.
 
-    scores       {tree position: a score for each label, or {label: score} where the others are
-                 impossible, or one label that is certain}
-    transitions  (K, K) scores, indexed [parent's label, child's label]
+    Args:
+        tree: Its own labels are ignored, and it stays as it is.
+        labels: The K labels that a subtree can take.
+        scores: {tree position: a score for each label, or {label: score} where the others are impossible, or one
+            label that is certain}. A leaf's position means the subtree above it.
+        transitions: (K, K) scores, indexed [parent's label, child's label].
+
+    Returns:
+        The distribution, which has `best()`, `marginals()` and `log_partition()`.
+
+    Raises:
+        SeqbpError: A position or a label is unknown, or the scores have the wrong shape.
+
+    >>> from nltk import Tree
+    >>> phrase = Tree.fromstring("(S (NP it) (VP shines))")
+    >>> print(seqbp.label_tree(phrase, ["bad", "good"], {(1,): "good"}, np.log([[0.7, 0.3], [0.3, 0.7]])).best())
+    (good (good it) (good shines))
     """
-    return LabelledTree(tree, labels, scores, transitions)
+    if not isinstance(tree, Tree):
+        raise SeqbpError(f"expected an nltk.Tree, not a {type(tree).__name__}")
+    names = tuple(labels)
+    if isinstance(labels, str | Set) or len(set(names)) != len(names) or not isinstance(scores, Mapping):
+        raise SeqbpError("labels is a list of distinct names, and scores maps tree positions to their scores")
+    return LabelledTree(tree, names, scores, transitions)

@@ -1,74 +1,110 @@
-"""The textbook HMM: a tagger made from probability tables."""
+"""The textbook HMM (Rabiner, 1989): a tagger made from probability tables."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from seqbp._support.arrays import Array
 from seqbp._support.checks import as_count
 from seqbp.engine import Posterior
 from seqbp.errors import SeqbpError
 from seqbp.models.hmm.tables import TableHmm, from_tables
-from seqbp.tagging.constraints import Rules
-from seqbp.tagging.tagger import Tagger
+from seqbp.tagging.constraints import ConstrainedModel
+from seqbp.tagging.tagger import Tagger, Words
 
 if TYPE_CHECKING:
     from seqbp.graphs import BayesianNetwork
 
 
 class HmmTables(NamedTuple):
-    start: Array  # (K,)
-    transitions: Array  # (K, K), [previous, next]
-    emissions: Array  # (K, V)
-    end: Array | None  # (K,)
+    """Probabilities: start[tag], transitions[previous, next], emissions[tag, word], and end[tag] or None."""
+
+    start: Array
+    transitions: Array
+    emissions: Array
+    end: Array | None
 
 
 class TableTagger(Tagger):
     """A `Tagger` that also shows its tables, and gives the likelihood of words. `seqbp.hmm` makes one."""
 
-    model: TableHmm
-
     @property
     def words(self) -> tuple[str, ...]:
-        """The order of the V axis."""
-        return self.model.words
+        """The words that it can emit, in the order of the emissions' columns."""
+        return cast(TableHmm, self._source.model).words
 
     @property
     def tables(self) -> HmmTables:
         """The probabilities, in the order of `tags` and `words`."""
-        steps = self.model.steps[0].copy()
-        end = steps[:-1, -1] if self.model.has_end else None
-        return HmmTables(steps[-1, :-1], steps[:-1, :-1], self.model.emissions.T.copy(), end)
+        model = cast(TableHmm, self._source.model)
+        pairs = model.steps[0].copy()
+        end = pairs[:-1, -1] if model.has_end else None
+        return HmmTables(pairs[-1, :-1], pairs[:-1, :-1], model.emissions.T.copy(), end)
 
-    def chain(self, words: Any) -> "Posterior":
-        """The array posterior for these words, which also gives the forward and backward messages."""
-        return Posterior(self._one(words, None).arrays)
+    def chain(self, words: Words) -> Posterior:
+        """The array posterior for these `words`, which also gives the forward and backward messages."""
+        return Posterior(self._lattice(words).potentials)
 
-    def log_likelihood(self, words: Any) -> float:
+    def log_likelihood(self, words: Words) -> float:
         """ln P(words), summed over all tag sequences."""
         return float(self.chain(words).log_partition()[0])
 
     def unroll(self, length: int) -> "BayesianNetwork":
-        """The Bayesian network of `length` steps, with variables tag0, word0, tag1, word1 and so on."""
-        from seqbp.tagging.factor_graph import unroll
+        """The Bayesian network of a sequence of this `length`, with variables tag0, word0, tag1, word1 and so on.
 
-        if self.rules.lexicon or self.rules.forbidden:
+        With stop probabilities, each position also has a variable stop0, stop1, ... that is "no" or "yes".
+        """
+        from seqbp.graphs import BayesianNetwork
+
+        if self._source.lexicon or self._source.forbidden:
             raise SeqbpError("a Bayesian network cannot hold a tagger's constraints; use factor_graph(words)")
-        return unroll(self.tables, self.tags, self.words, as_count(length, "length", 1))
+        network, (start, transitions, emissions, end) = BayesianNetwork(), self.tables
+        if end is not None:  # the next tag is drawn given that the sequence goes on
+            going, uniform = 1 - end[:, None], np.full_like(transitions, 1 / len(start))
+            transitions = np.divide(transitions, going, out=uniform, where=going > 0)
+        for at in range(as_count(length, "length", 1)):
+            network.add_variable(f"tag{at}", self.tags)
+            network.add_table(f"tag{at}", [f"tag{at - 1}"] if at else [], transitions if at else start)
+            network.add_variable(f"word{at}", self.words)
+            network.add_table(f"word{at}", [f"tag{at}"], emissions)
+            if end is not None:
+                network.add_variable(f"stop{at}", ["no", "yes"])
+                network.add_table(f"stop{at}", [f"tag{at}"], np.stack([1 - end, end], axis=1))
+        return network
 
 
 def hmm(
-    start: Any,
-    transitions: Any,
-    emissions: Any,
-    end: Any = None,
+    start: Mapping[str, float] | ArrayLike,
+    transitions: Mapping[str, Any] | ArrayLike,
+    emissions: Mapping[str, Any] | ArrayLike,
+    end: Mapping[str, float] | ArrayLike | None = None,
     *,
     tags: Sequence[str] | None = None,
     words: Sequence[str] | None = None,
 ) -> TableTagger:
-    """An HMM from probabilities: start[tag], transitions[previous][next], emissions[tag][word], end[tag].
+    """Make an HMM from probabilities. They are used as they are, so rows need not sum to 1.
 
-    Give dicts, in which what is left out is 0, labelled pandas objects, or arrays whose axes `tags` and `words` name.
-    The numbers are used as they are, so rows need not sum to 1.
+    Each table is a dict, in which what is left out is 0, a labelled pandas object, or an array.
+
+    Args:
+        start: start[tag], the probability that a sequence starts with that tag.
+        transitions: transitions[previous][next].
+        emissions: emissions[tag][word].
+        end: end[tag], the probability that a sequence stops after that tag. By default its length is given.
+        tags: The names of an array's tags, in its order.
+        words: The names of an array's words, in its order.
+
+    Returns:
+        A tagger that also has `tables`, `words`, `log_likelihood`, `chain` and `unroll`.
+
+    Raises:
+        SeqbpError: A number is negative or not finite, or the tables' shapes or names do not agree.
+
+    >>> transitions, emissions = [[0.7, 0.3], [0.3, 0.7]], [[0.9, 0.1], [0.2, 0.8]]
+    >>> weather = seqbp.hmm([0.5, 0.5], transitions, emissions, tags=["rain", "sun"], words=["umbrella", "none"])
+    >>> weather.tag(["umbrella", "none"])
+    [('umbrella', 'rain'), ('none', 'sun')]
     """
-    model = from_tables(start, transitions, emissions, end, tags, words)
-    return TableTagger(model, Rules(model.tags))
+    return TableTagger(ConstrainedModel(from_tables(start, transitions, emissions, end, tags, words)))

@@ -3,61 +3,77 @@
 import copy
 import hashlib
 import io
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Self
-
-import numpy as np
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from seqbp._support.arrays import Array
 from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
 from seqbp._support.parallel import Workers, spread
-from seqbp.engine.edges.transitions import Tables, Transitions
+from seqbp.corpus.sentence import Corpus, Sentence
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
-from seqbp.features.structure import ROOT
-from seqbp.models.archive import write_archive
-from seqbp.models.model import Model
-from seqbp.tagging.batch_posterior import BatchPosterior
+from seqbp.models.archive import DamagedError, read_archive, require, write_archive
 from seqbp.tagging.chunks import Chunk, chunks
-from seqbp.tagging.constraints import Allowed, Rules
-from seqbp.tagging.model_format import model_parts
-from seqbp.tagging.posterior import TagPosterior
-from seqbp.tagging.spans import SpanEvents
+from seqbp.tagging.constraints import Allowed, Choice, ConstrainedModel, Pair
+from seqbp.tagging.explanation import Explanation, explain
+from seqbp.tagging.factors import factors
+from seqbp.tagging.lattice import Lattice
+from seqbp.tagging.model_format import model_parts, read_model
+from seqbp.tagging.posterior import BatchPosterior, TagPosterior
 
 if TYPE_CHECKING:
     from seqbp.graphs import FactorGraph
-    from seqbp.tagging.explanation import Explanation
+    from seqbp.tagging.nltk_tagger import NltkTagger
 
+Words = Sequence[str] | Sentence  # or an nltk DependencyGraph
+Sentences = Iterable[Words]
+EachAllowed = Iterable[Allowed] | None
 Tagged = list[tuple[str, str]]
+AnyCorpus = Corpus | FilePath | Iterable[Any]  # the last is sentences of (word, tag) pairs, or several files
+_READING = {"word_column": str, "tagset": str, "source_tagset": str, "traces": bool}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tagger:
     """Tags sentences, and says how sure it is. It is immutable, hashable, picklable and safe across threads.
 
-    Get one from `seqbp.train` or `seqbp.load`. Wherever a method takes `words`, it takes a list of
-    strings, a `Sentence` or an nltk `DependencyGraph`. `allowed` restricts a sentence's tags, as
-    {position: a tag or a set of tags} or as a list with None where anything goes; methods for several
-    sentences take one of those for each. `workers` is a number of threads or a Dask client.
+    Get one from `seqbp.train` or `seqbp.load`. Its methods share these arguments:
+
+    - `words` is a list of strings, a `Sentence` or an nltk `DependencyGraph`, and `sentences` an iterable of those.
+    - `allowed` restricts a sentence's tags, as {position: a tag or a set of tags} or as a list with None where
+      anything goes. Methods for several sentences take one of those for each.
+    - `decode` is "viterbi" for the most probable sequence, or "marginal" for the most right tags in expectation.
+    - `workers` is a number of threads, -1 for every core, or a Dask client.
+
+    They raise `SeqbpError` for input that they cannot use, and `ImpossibleError` if constraints leave no tags.
+
+    Attributes:
+        column: The name of the tag column that it was trained on, or None.
+
+    >>> tagger = seqbp.load("en")
+    >>> tagger.tag(["The", "dog", "is", "happy"])
+    [('The', 'DET'), ('dog', 'NOUN'), ('is', 'AUX'), ('happy', 'ADJ')]
+    >>> tagger.tag(["The", "dog"], allowed={1: "PROPN"})
+    [('The', 'DET'), ('dog', 'PROPN')]
     """
 
-    model: Model
-    rules: Rules
-    column: str | None = None  # of the corpus that it was trained on
+    _source: ConstrainedModel
+    column: str | None = None
     _about: Mapping[str, Any] = field(default_factory=dict)
     _reading: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def tags(self) -> tuple[str, ...]:
         """The sorted tags: the order of every K axis."""
-        return self.model.tags
+        return self._source.model.tags
 
     @property
     def kind(self) -> str:
-        return self.model.kind
+        """One of the kinds of `seqbp.train`, or "table" for an HMM from `seqbp.hmm`."""
+        return self._source.model.kind
 
     @property
     def about(self) -> dict[str, Any]:
@@ -70,110 +86,104 @@ class Tagger:
         return dict(self._reading)
 
     def noting(self, **facts: str) -> Self:
-        """The same tagger with more in its `about`, such as the credit and licence of its corpus."""
+        """The same tagger with these `facts` in its `about`, such as the credit and licence of its corpus."""
         if taken := facts.keys() & {"sentences", "tokens", "repaired", "objective"}:
             raise SeqbpError(f"training keeps its own {min(taken)!r} in `about`; give this fact another name")
         return replace(self, _about=self.about | {name: str(fact) for name, fact in facts.items()})
 
-    def tag(self, words: Any, *, allowed: Allowed = None, decode: str = "viterbi") -> Tagged:
-        """[(word, tag), ...]. `decode="marginal"` aims at the most right tags, not the likeliest sequence."""
-        one = self._one(words, allowed)
-        return list(zip(one.batch.words, self.names(one.states(decode, exact=False))))
+    def tag(self, words: Words, *, allowed: Allowed = None, decode: str = "viterbi") -> Tagged:
+        """[(word, tag), ...] for one sentence."""
+        return _tagged(decode, self._lattice(words, allowed))
 
     def tag_sents(
-        self,
-        sentences: Iterable[Any],
-        *,
-        allowed: Iterable[Allowed] | None = None,
-        decode: str = "viterbi",
-        workers: Workers = 1,
+        self, sentences: Sentences, *, allowed: EachAllowed = None, decode: str = "viterbi", workers: Workers = 1
     ) -> list[Tagged]:
+        """[(word, tag), ...] for each of the `sentences`. It is several times faster than a loop over `tag`."""
         return list(self.tag_stream(sentences, allowed=allowed, decode=decode, workers=workers))
 
     def tag_stream(
-        self,
-        sentences: Iterable[Any],
-        *,
-        allowed: Iterable[Allowed] | None = None,
-        decode: str = "viterbi",
-        workers: Workers = 1,
+        self, sentences: Sentences, *, allowed: EachAllowed = None, decode: str = "viterbi", workers: Workers = 1
     ) -> Iterator[Tagged]:
         """As `tag_sents`, lazily and in constant memory. It reads ahead a little, to tag in batches."""
-        return chain.from_iterable(spread(partial(_tag, decode), self, chunks(sentences, allowed), workers))
+        return chain.from_iterable(map_lattices(partial(_tagged_sents, decode), self, sentences, allowed, workers))
 
-    def marginals(self, words: Any, *, allowed: Allowed = None) -> Array:
-        """P(word i has tag k), as (n, K)."""
-        return self._one(words, allowed).token_marginals
+    def marginals(self, words: Words, *, allowed: Allowed = None) -> Array:
+        """P(word i has tag k) for one sentence, as (n, K)."""
+        return self._lattice(words, allowed).marginals
 
     def marginals_sents(
-        self, sentences: Iterable[Any], *, allowed: Iterable[Allowed] | None = None, workers: Workers = 1
+        self, sentences: Sentences, *, allowed: EachAllowed = None, workers: Workers = 1
     ) -> list[Array]:
-        return list(chain.from_iterable(spread(_marginals, self, chunks(sentences, allowed), workers)))
+        """The (n, K) marginals of each of the `sentences`."""
+        return list(chain.from_iterable(map_lattices(_marginals_sents, self, sentences, allowed, workers)))
 
     def posterior(
         self,
-        words: Any,
+        words: Words,
         allowed: Allowed = None,
         *,
-        lexicon: Mapping[str, Any] | None = None,
-        forbidden: Iterable[Any] | None = None,
+        lexicon: Mapping[str, Choice] | None = None,
+        forbidden: Iterable[Pair] | None = None,
     ) -> TagPosterior:
-        """The whole distribution over the sentence's tags. The last two arguments are as in `constrained`."""
+        """The whole distribution over one sentence's tags. `lexicon` and `forbidden` are as in `constrained`."""
         tagger = self.constrained(lexicon, forbidden) if lexicon is not None or forbidden is not None else self
-        return TagPosterior(tagger._one(words, allowed))
+        return TagPosterior(tagger._lattice(words, allowed))
 
-    def posterior_sents(self, sentences: Iterable[Any], allowed: Iterable[Allowed] | None = None) -> BatchPosterior:
-        """The distributions of several sentences, to be asked all at once."""
+    def posterior_sents(self, sentences: Sentences, allowed: EachAllowed = None) -> BatchPosterior:
+        """The distributions of all the `sentences`, to be asked at once."""
         (chunk,) = chunks(sentences, allowed, whole=True)
-        return self.posterior_of(chunk)
+        return _on_chunk(BatchPosterior, self, chunk)
 
-    def constrained(self, lexicon: Mapping[str, Any] | None = None, forbidden: Iterable[Any] | None = None) -> Self:
-        """A tagger that gives each word of `lexicon` only its tags, and never takes a `forbidden` step.
+    def constrained(self, lexicon: Mapping[str, Choice] | None = None, forbidden: Iterable[Pair] | None = None) -> Self:
+        """A tagger that keeps to these constraints, as well as to any that this one has.
 
-        A step is (previous, next), with None for an end of the sentence; in a tree it is (head, dependent).
+        Args:
+            lexicon: {word: a tag or a set of tags}. The word, in exactly that form, takes only those.
+            forbidden: (previous, next) pairs of tags that are never neighbours, with None for an end of the sentence.
+                In a tree a pair is (head, dependent).
         """
-        rules = self.rules.adding(lexicon, () if forbidden is None else forbidden)
-        if self.model.structure.is_tree and any(None in pair for pair in rules.forbidden):
-            raise SeqbpError("a tree has no ends, so a forbidden pair is two tags: (head, dependent)")
-        return replace(self, rules=rules)
+        return replace(self, _source=self._source.adding(lexicon, () if forbidden is None else forbidden))
 
-    def explain(self, words: Any, position: int, tag: str | None = None, rival: str | None = None) -> "Explanation":
-        """What favours `tag` over `rival` at a position. By default: the best tag, and the next likeliest."""
-        from seqbp.tagging.explanation import explain
+    def explain(self, words: Words, position: int, tag: str | None = None, rival: str | None = None) -> Explanation:
+        """What favours `tag` over `rival` at a `position` from 0. By default: the best tag, and the next likeliest."""
+        return explain(self._lattice(words), position, tag, rival)
 
-        return explain(self._one(words, None), position, tag, rival)
+    def factor_graph(self, words: Words, *, allowed: Allowed = None) -> "FactorGraph":
+        """One sentence's exact distribution as a `FactorGraph`, with variables 0..n-1 and states `tags`."""
+        from seqbp.graphs import FactorGraph
 
-    def factor_graph(self, words: Any, *, allowed: Allowed = None) -> "FactorGraph":
-        """The sentence's exact distribution as a `FactorGraph`, with variables 0..n-1 and states `tags`."""
-        from seqbp.tagging.factor_graph import factor_graph
+        potentials, graph = self._lattice(words, allowed).potentials, FactorGraph()
+        for position in range(len(potentials.scores)):
+            graph.add_variable(position, self.tags)
+        graph.add_factors(list(factors(potentials)), log=True)
+        return graph
 
-        return factor_graph(self._one(words, allowed).arrays, self.tags)
-
-    def to_nltk(self) -> Any:
+    def to_nltk(self) -> "NltkTagger":
         """This tagger as an nltk `TaggerI`."""
         from seqbp.tagging.nltk_tagger import NltkTagger
 
         return NltkTagger(self)
 
     def save(self, path: FilePath) -> None:
-        """Write one file, which replaces an old model only when it is whole, and never replaces anything else."""
+        """Write one file at `path`. It replaces an old model only when it is whole, and never anything else."""
         check_output(path, MODEL)
         with atomic_write(path) as file:
             file.write(self.to_bytes())
 
     def to_bytes(self, compress: bool = True) -> bytes:
-        """The contents of a model file."""
-        header, arrays = model_parts(self.model)
+        """The contents of a model file, for `seqbp.from_bytes`. Without `compress` it is larger and quicker."""
+        header, arrays = model_parts(self._source.model)
         header |= {"column": self.column, "reading": self._reading, "about": self._about}
-        header |= {"only_tags": dict(self.rules.lexicon), "forbidden": self.rules.forbidden}
+        header |= {"only_tags": self._source.lexicon, "forbidden": self._source.forbidden}
         file = io.BytesIO()
         write_archive(file, header, arrays, compress)
         return file.getvalue()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from seqbp.tagging.loading import from_bytes
+    def __getstate__(self) -> bytes:
+        return self.to_bytes(compress=False)
 
-        return from_bytes, (self.to_bytes(compress=False),)
+    def __setstate__(self, data: bytes) -> None:
+        vars(self).update(vars(read_tagger(io.BytesIO(data), "the data")))
 
     @cached_property
     def _digest(self) -> bytes:
@@ -188,54 +198,49 @@ class Tagger:
     def __repr__(self) -> str:
         return f"<Tagger: {self.kind}, {len(self.tags)} tags{f', column {self.column}' if self.column else ''}>"
 
-    # The rest serves the posteriors.
-
-    def _one(self, words: Any, allowed: Allowed) -> BatchPosterior:
-        return BatchPosterior(self, Batch([words], None), None if allowed is None else [allowed])
-
-    def posterior_of(self, chunk: Chunk) -> BatchPosterior:
-        return BatchPosterior(self, Batch(chunk.sentences, chunk.first), chunk.allowed)
-
-    @cached_property
-    def _names(self) -> Array:
-        return np.array(self.tags, object)
-
-    def names(self, states: Array) -> list[Any]:
-        """Tag numbers as tags."""
-        return self._names[states].tolist()
-
-    @property
-    def allowed_steps(self) -> Array:
-        """The mask of the steps that are not forbidden, as `Transitions.forbidding` takes it."""
-        steps = self.rules.steps
-        if self.model.structure.is_tree:  # the edge between two roots joins no head and dependent
-            steps = np.repeat(steps[None], len(self.model.structure.type_names), axis=0)
-            steps[ROOT] = True
-        return steps
-
-    @cached_property
-    def transitions(self) -> Transitions:
-        return self.model.transitions.forbidding(self.allowed_steps)
-
-    @cached_property
-    def hard_steps(self) -> Tables | None:
-        """Scores of 0 for the steps that can be taken and -inf for the others; None if all can."""
-        steps = self.transitions.support()
-        return steps if steps.tables.any() or steps.start.any() or steps.end.any() else None
-
-    @cached_property
-    def span_events(self) -> SpanEvents:
-        if self.model.scheme is None:
-            raise SeqbpError("this tagger's tags do not mark spans, as B-PER, I-PER and O would")
-        return SpanEvents(self.model.scheme, self.tags)
+    def _lattice(self, words: Words, allowed: Allowed = None) -> Lattice:
+        return Lattice(self._source, Batch([words], None), None if allowed is None else [allowed])
 
 
-def _tag(decode: str, tagger: Tagger, chunk: Chunk) -> list[Tagged]:
-    posterior = tagger.posterior_of(chunk)
-    names = tagger.names(posterior.states(decode, exact=False))
-    return posterior.batch.split(list(zip(posterior.batch.words, names)))
+def read_tagger(file: IO[bytes], name: str) -> Tagger:
+    """The inverse of `Tagger.to_bytes`. `name` is the file's, for errors."""
+    parts = read_archive(file, name)
+    try:
+        lexicon, forbidden = parts.value("only_tags", dict), parts.value("forbidden", list)
+        reading = parts.value("reading", dict) if parts.header["version"] >= 3 else {}
+        require(all(type(value) is _READING.get(name) for name, value in reading.items()), "its reading is unknown")
+        source = ConstrainedModel(read_model(parts)).adding(lexicon, forbidden)
+        return Tagger(source, parts.value("column", str, type(None)), parts.value("about", dict), reading)
+    except (DamagedError, SeqbpError) as error:
+        raise SeqbpError(f"{name} is a damaged model: {error}") from None
 
 
-def _marginals(tagger: Tagger, chunk: Chunk) -> list[Array]:
-    posterior = tagger.posterior_of(chunk)
-    return posterior.batch.split(posterior.token_marginals)
+def unwrap(tagger: Tagger) -> ConstrainedModel:
+    """What a tagger has inside, for the rest of the package. Refuses anything but a tagger."""
+    if not isinstance(tagger, Tagger):
+        raise SeqbpError(f"expected a tagger from seqbp.train or seqbp.load, not a {type(tagger).__name__}")
+    return tagger._source
+
+
+def map_lattices(
+    work: Callable[..., Any], tagger: Tagger, sentences: Sentences, allowed: EachAllowed = None, workers: Workers = 1
+) -> Iterator[Any]:
+    """work(lattice) for each chunk of the sentences, lazily and in order."""
+    unwrap(tagger)  # refuses anything else, even if there is no sentence
+    return spread(partial(_on_chunk, work), tagger, chunks(sentences, allowed), workers)
+
+
+def _on_chunk(work: Callable[[Lattice], Any], tagger: Tagger, chunk: Chunk) -> Any:
+    return work(Lattice(tagger._source, Batch(chunk.sentences, chunk.first), chunk.allowed))
+
+
+def _tagged(decode: str, lattice: Lattice) -> Tagged:
+    return list(zip(lattice.batch.words, lattice.names(lattice.decode(decode))))
+
+
+def _tagged_sents(decode: str, lattice: Lattice) -> list[Tagged]:
+    return lattice.batch.split(_tagged(decode, lattice))
+
+
+def _marginals_sents(lattice: Lattice) -> list[Array]:
+    return lattice.batch.split(lattice.marginals)

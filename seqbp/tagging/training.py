@@ -20,8 +20,8 @@ from seqbp.models.hmm.model import Hmm
 from seqbp.models.hmm.training import train_hmm
 from seqbp.models.labels import find_tags, tag_sequences
 from seqbp.models.model import Model, TrainingData
-from seqbp.tagging.constraints import Rules
-from seqbp.tagging.tagger import Tagger
+from seqbp.tagging.constraints import ConstrainedModel
+from seqbp.tagging.tagger import AnyCorpus, Tagger, unwrap
 
 KINDS = ("crf", "hmm", "tree", "hmt")
 _KINDS_TAKING = {
@@ -38,11 +38,11 @@ _SET_BY_BASE = ("order", "inputs", "word_features", "spans", "relations")
 
 
 def train(
-    corpus: Any,
+    corpus: AnyCorpus,
     kind: str | None = None,
     *,
     order: int | None = None,
-    dev: Any = None,
+    dev: AnyCorpus | None = None,
     inputs: Sequence[str | int] | None = None,
     word_features: bool | None = None,
     epochs: int | None = None,
@@ -52,24 +52,38 @@ def train(
     seed: int = 0,
     progress: bool = False,
 ) -> Tagger:
-    """Train on sentences of (word, tag) pairs, a `Corpus`, a file or "nltk:NAME".
+    """Train a tagger. An option that the kind has no use for is refused.
 
-    A tag may be None or a set of candidates. An option that the kind has no use for is refused.
+    Args:
+        corpus: A `Corpus`, a file, "nltk:NAME", or sentences of (word, tag) pairs. A tag may be None or a set of
+            candidates.
+        kind: "crf" (the default; Lafferty, McCallum and Pereira, 2001), "hmm" (as TnT; Brants, 2000), "tree" (a CRF
+            over dependency trees) or "hmt" (a hidden Markov tree, its generative twin).
+        order: Of an HMM: 2 (the default) or 1.
+        dev: A corpus to calibrate a CRF on. Without one, part of the training data is held out for a while.
+        inputs: Columns that a CRF reads besides the words, such as ["pos"] for chunking.
+        word_features: False leaves a CRF only the `inputs` and the sentences' custom `features`.
+        epochs: A CRF's passes over the corpus: by default 8, or as few as 4 for a large one.
+        spans: "auto" (the default), "none", or a scheme that the tags must fit: "bio", "iob1", "ioe2", "ioe1",
+            "bioes", "bilou", "bmes", "bmeow", or "io" for runs of a plain label among `O`.
+        relations: False makes a tree tagger that needs only the heads.
+        base: A tagger to continue from, which stays as it is. The corpus may bring new tags.
+        seed: The same corpus and seed give the same model on the same machine.
+        progress: Whether to show progress on a terminal.
 
-    kind           "crf" (the default), "hmm", "tree" (a CRF over dependency trees) or "hmt" (its generative twin)
-    order          of an HMM: 2 (the default) or 1
-    dev            a corpus to calibrate on; without one, part of the training data is held out for a while
-    inputs         columns to read besides the words, such as ["pos"] for chunking
-    word_features  False leaves only the `inputs` and the sentences' own `features`
-    epochs         passes over the corpus; by default 8, or as few as 4 for a large one
-    spans          "auto" (the default), "none", or a scheme that the tags must fit: "bio", "iob1", "ioe2", "ioe1",
-                   "bioes", "bilou", "bmes", "bmeow", or "io" for runs of a plain label among `O`
-    relations      False makes a tree tagger that needs only the heads
-    base           a tagger to continue from, which stays as it is; the corpus may bring new tags
+    Returns:
+        A new tagger.
+
+    Raises:
+        SeqbpError: The corpus cannot be read or has no tags, or an option does not suit the kind or the corpus.
+        TooLargeError: There are over 1,000 tags.
+
+    >>> seqbp.train("corpora/sample.conllu", "hmm").tag(["The", "river"])
+    [('The', 'DET'), ('river', 'NOUN')]
     """
     options = {"order": order, "dev": dev, "inputs": inputs, "word_features": word_features, "epochs": epochs}
     corpus, rng = as_corpus(corpus, base if isinstance(base, Tagger) else None), random_generator(seed)
-    kind, old = _kind(kind, base), base.model if base else None
+    kind, old = _kind(kind, base), unwrap(base).model if base else None
     data = prepare(corpus, kind, base, spans=spans, relations=relations, **options)
     model: Model
     if kind in ("hmm", "hmt"):
@@ -79,15 +93,15 @@ def train(
     else:
         plan = _continue(data, old) if isinstance(old, Crf) else _plan(data, inputs, word_features is not False)
         epochs = None if epochs is None else as_count(epochs, "epochs", 1)
-        dev = None if dev is None else _dev(dev, corpus, plan, data)
-        model = train_crf(data, replace(plan, epochs=epochs, dev=dev, progress=progress), rng)
+        dev_batch = None if dev is None else _dev(dev, corpus, plan, data)
+        model = train_crf(data, replace(plan, epochs=epochs, dev=dev_batch, progress=progress), rng)
 
     about = {name: fact for name, fact in base.about.items() if name != "objective"} if base else {}
     counts = {"sentences": len(corpus), "tokens": len(data.batch.words), "repaired": data.repaired}
     about |= {name: about.get(name, 0) + count for name, count in counts.items()}
-    rules = replace(base.rules, tags=model.tags) if base else Rules(model.tags)
+    source = replace(unwrap(base), model=model) if base else ConstrainedModel(model)
     like = base if base and corpus.column is None else corpus
-    return Tagger(model, rules, like.column, about, like.reading)
+    return Tagger(source, like.column, about, like.reading)
 
 
 def prepare(corpus: Corpus, kind: str | None = None, base: Tagger | None = None, **options: Any) -> TrainingData:
@@ -100,7 +114,7 @@ def prepare(corpus: Corpus, kind: str | None = None, base: Tagger | None = None,
             raise SeqbpError(f"{name} is set by the tagger that training continues from")
     relations = options.get("relations") is not False
     spans = "auto" if options.get("spans") is None else options["spans"]
-    data = TrainingData.of(corpus, kind in ("tree", "hmt"), relations, spans, base.model if base else None)
+    data = TrainingData.of(corpus, kind in ("tree", "hmt"), relations, spans, unwrap(base).model if base else None)
     if base and len(new := sorted(set(data.labels.tags) - set(base.tags))) > max(len(base.tags) / 3, _FEW_TAGS):
         is_new = np.isin(data.labels.numbers, np.searchsorted(data.labels.tags, new))
         if is_new.sum() > 0.8 * data.labels.certain.sum():

@@ -12,6 +12,7 @@ from pytest import approx
 import seqbp
 from seqbp.cli import main
 from seqbp.graphs import write_graph
+from seqbp.tagging.tagger import unwrap
 from tests.samples import ROOT, SAMPLE, entity_corpus, run_python, tags_of
 
 
@@ -133,7 +134,7 @@ def test_continuing_and_raw_text(run, tmp_path):
     run("train", SAMPLE, "-o", model, "--kind", "hmm")
     run("train", SAMPLE, "-o", model, "--continue", model, "--raw", raw)
     tagger = seqbp.load(model)
-    assert tagger.about["sentences"] == 400 and "wombat" in tagger.model.guesser.lexicon.words
+    assert tagger.about["sentences"] == 400 and "wombat" in unwrap(tagger).model.guesser.lexicon.words
     assert tags_of(tagger.tag(["The", "wombat"])) == ["DET", "NOUN"]
 
 
@@ -204,4 +205,4 @@ def test_raw_tables_have_their_words_in_the_corpuss_column(run, tmp_path):
     (tmp_path / "raw.tsv").write_text("DET\tthe\nNOUN\tzebra\n\n")
     options = ["--word-column", 2, "--kind", "hmm", "--raw", tmp_path / "raw.tsv", "-o", tmp_path / "model"]
     run("train", tmp_path / "a.tsv", *options)
-    assert set(seqbp.load(tmp_path / "model").model.guesser.lexicon.words) == {"the", "dog", "zebra"}
+    assert set(unwrap(seqbp.load(tmp_path / "model")).model.guesser.lexicon.words) == {"the", "dog", "zebra"}

@@ -6,8 +6,7 @@ import pytest
 from pytest import approx
 
 import seqbp
-from seqbp.evaluation.metrics import Confusion, Scores
-from seqbp.evaluation.tallies import tally
+from seqbp.evaluation.metrics import Confusion, Scores, sentence_counts
 from tests.samples import SAMPLE, entity_corpus, pairs
 
 
@@ -41,8 +40,8 @@ def test_spans_are_counted_as_conlleval_counts_them():
     result = seqbp.evaluate(tagger, gold)
     assert (result.span_precision, result.span_recall, result.span_f1) == approx((2 / 4, 2 / 5, 4 / 9))
     assert result.per_span["LOC"] == Scores(0.5, 0.5, 0.5, 2)
-    tallies = tally(seqbp.evaluate(tagger, [[], gold[0], [], [("a", "B-PER"), ("c", None)], gold[1]]).predictions)
-    counts = [tallies[f"{kind}_spans"].tolist() for kind in ("right", "found", "gold")]
+    gapped = seqbp.evaluate(tagger, [[], gold[0], [], [("a", "B-PER"), ("c", None)], gold[1]])
+    counts = [sentence_counts(gapped.predictions)[f"{kind}_spans"].tolist() for kind in ("right", "found", "gold")]
     assert counts == [[2, 0, 0], [2, 0, 2], [2, 0, 3]]
 
 
@@ -87,7 +86,7 @@ def test_thresholds_by_hand(coin):
     assert seqbp.tag_sets(coin, corpus, 0.95).threshold == approx(0.1)
     assert seqbp.tag_sets(coin, corpus, 0.9).predict(["x", "y"]) == [{"A"}, {"A", "B"}]
     assert seqbp.confidence_threshold(coin, corpus, 0.9) == approx((0.9, 15 / 16, 16 / 19))
-    with pytest.raises(seqbp.SeqbpError, match="cannot be promised from 19"):
+    with pytest.raises(seqbp.SeqbpError, match="cannot be guaranteed from 19"):
         seqbp.tag_sets(coin, corpus, 0.99)
     with pytest.raises(seqbp.SeqbpError, match=r"the best is 0\.9375"):
         seqbp.confidence_threshold(coin, corpus, 0.99)

@@ -15,9 +15,8 @@ from pytest import approx
 import seqbp
 from seqbp.cli import main
 from seqbp.evaluation.audit import suspects
-from seqbp.evaluation.bootstrap import confidence_intervals
 from seqbp.evaluation.report import write_report
-from seqbp.evaluation.significance import compare
+from seqbp.evaluation.significance import compare, confidence_intervals
 from tests.samples import SAMPLE, entity_corpus, pairs
 
 MARKUP = '"><script>document.title=1</script>&amp;{{7*7}}'

@@ -9,10 +9,9 @@ from pytest import approx
 from scipy import stats
 
 import seqbp
-from seqbp.evaluation import bootstrap
-from seqbp.evaluation.bootstrap import Interval, confidence_intervals
-from seqbp.evaluation.significance import compare, sign_flip_p_value
-from seqbp.evaluation.tallies import tally
+from seqbp.evaluation import significance
+from seqbp.evaluation.metrics import sentence_counts
+from seqbp.evaluation.significance import Interval, compare, confidence_intervals, sign_flip_p_value
 from tests.samples import entity_corpus
 
 
@@ -84,10 +83,10 @@ def test_every_interval_is_that_of_evaluating_the_resampled_corpora():
 def test_resampling_is_seeded_and_its_memory_is_bounded(sample, sample_taggers, monkeypatch):
     result = seqbp.evaluate(sample_taggers["hmm1"], sample)
     assert confidence_intervals(result) == confidence_intervals(result) != confidence_intervals(result, seed=1)
-    monkeypatch.setattr(bootstrap, "_DRAWS_AT_ONCE", 10_000)
-    tallies = tally(result.predictions)
+    monkeypatch.setattr(significance, "_DRAWS_AT_ONCE", 10_000)
+    counts = sentence_counts(result.predictions)
     tracemalloc.start()
-    (figures,) = bootstrap.resample([tallies], 5020, 0)
+    (figures,) = significance.resample([counts], 5020, 0)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(figures["accuracy"]) == 5020 and peak < 8 * 5020 * len(sample) / 4

@@ -14,9 +14,10 @@ LIBRARIES = {"dask": "distributed", "sklearn": "sklearn", "spacy": "spacy", "tor
 def test_a_missing_library_names_its_extra(extra, library, monkeypatch):
     for name in {library, *(name for name in sys.modules if name.startswith(f"{library}."))}:
         monkeypatch.setitem(sys.modules, name, None)
-    monkeypatch.delitem(sys.modules, f"seqbp.integrations.{extra}", raising=False)
+    adapter = "seqbp._support.cluster" if extra == "dask" else f"seqbp.integrations.{extra}"
+    monkeypatch.delitem(sys.modules, adapter, raising=False)
     with pytest.raises(SeqbpError, match=rf"needs {library}.*pip install 'seqbp\[{extra}\]'$") as caught:
-        importlib.import_module(f"seqbp.integrations.{extra}")
+        importlib.import_module(adapter)
     assert isinstance(caught.value, ImportError)
     assert extra in tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
 

@@ -8,6 +8,7 @@ from seqbp._jit.hashing import distinct
 from seqbp.features.guesser import read
 from seqbp.features.keys import look_up
 from seqbp.features.spelling import encode
+from seqbp.tagging.tagger import unwrap
 
 SEED, MASK = 0x2545F4914F6CDD1D, 2**64 - 1
 WORDS = ["", "a", "The", "McDonald's", "3.14", "(", "Zürich", "unheard-of-word", "the"]
@@ -53,7 +54,7 @@ def shape(word):
     }.items(),
 )
 def test_attributes_have_their_keys(attribute, expected):
-    guesser = seqbp.train([[("a", "D"), ("The", "D"), ("the", "E")]], "hmm").model.guesser
+    guesser = unwrap(seqbp.train([[("a", "D"), ("The", "D"), ("the", "E")]], "hmm")).model.guesser
     keys = read(guesser.reader([attribute])[0], look_up(encode(WORDS), len(WORDS)).text, np.arange(len(WORDS)))[0]
     assert [key & MASK for key in keys[:, 0].tolist()] == list(map(expected, WORDS))
 

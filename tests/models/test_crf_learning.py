@@ -12,6 +12,7 @@ from seqbp.models.crf import model
 from seqbp.models.crf.contributions import contributions
 from seqbp.models.crf.learner import gradient
 from seqbp.models.labels import Labels
+from seqbp.tagging.tagger import unwrap
 from tests import oracle
 
 BOUNDS = np.array([0, 3, 5])
@@ -40,7 +41,7 @@ def test_the_gradient_matches_finite_differences(layout, tags):
 
 @pytest.mark.parametrize("kind", ["crf", "tree"])
 def test_tagging_scores_are_the_sums_of_the_training_features(sample, sample_taggers, kind):
-    crf, batch = sample_taggers[kind].model, Batch([sample[175]])
+    crf, batch = unwrap(sample_taggers[kind]).model, Batch([sample[175]])
     sums = [sum(row for _, row in contributions(crf, batch, at)) for at in range(len(batch.words))]
     assert crf.posterior(batch).scores == approx(np.array(sums), abs=1e-4)
 

@@ -3,18 +3,19 @@ from pytest import approx
 
 import seqbp
 from seqbp.models.hmm.counts import TRIGRAM_SMOOTHING
+from seqbp.tagging.tagger import unwrap
 from tests.samples import pairs
 
 
 def test_probabilities_sum_to_one(sample_taggers):
-    hmm = sample_taggers["hmm2"].model
+    hmm = unwrap(sample_taggers["hmm2"]).model
     following = np.exp(hmm.transitions.following()[hmm.transitions.state_of])
     assert following.sum(axis=2) == approx(1) and following.min() > 0
     assert np.exp(hmm.emissions[0]).sum(axis=0) == approx(1)
 
 
 def test_witten_bell_by_hand():
-    trigrams = seqbp.train([pairs("x/A y/B"), pairs("x/A y/B z/A")], "hmm").model.transitions
+    trigrams = unwrap(seqbp.train([pairs("x/A y/B"), pairs("x/A y/B z/A")], "hmm")).model.transitions
     # Outcomes A, B and the end are seen 3, 2 and 2 times, and share one more. B has two followers.
     a_after_b = (1 + 2 * (3 + 1 / 3) / 8) / (2 + 2)
     assert np.exp(trigrams.bigram[1, 0]) == approx(a_after_b)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import seqbp
+from seqbp.tagging.tagger import unwrap
 from tests.samples import tags_of
 
 
@@ -13,7 +14,9 @@ def test_the_hmm_and_its_beam(data, column, monkeypatch):
     tagger = seqbp.train(train, "hmm")
     assert seqbp.evaluate(tagger, dev).accuracy > 0.932
     exact = tagger.posterior_sents(dev).best()
-    monkeypatch.delattr(tagger.model.transitions.__class__, "edges")  # so the beam cannot lean on exact decoding
+    monkeypatch.delattr(
+        unwrap(tagger).model.transitions.__class__, "edges"
+    )  # so the beam cannot lean on exact decoding
     by_beam = [tags_of(tagged) for tagged in tagger.tag_sents(sentence for sentence in dev if len(sentence) > 4)]
     exact = [tags for tags in exact if len(tags) > 4]
     assert np.mean(np.concatenate(by_beam) == np.concatenate(exact)) >= 0.9999

@@ -6,6 +6,7 @@ from pytest import approx
 
 import seqbp
 from seqbp.corpus.spans import read_spans
+from seqbp.tagging.tagger import unwrap
 from tests import oracle
 from tests.samples import KINDS, entity_corpus, tags_of
 
@@ -78,7 +79,7 @@ def test_samples_fit(case):
 
 def test_constraints_give_the_true_conditional(small):
     sentence = SENTENCES[2]
-    parents = [head - 1 for head in sentence.heads] if small.model.structure.is_tree else range(-1, 4)
+    parents = [head - 1 for head in sentence.heads] if unwrap(small).model.structure.is_tree else range(-1, 4)
 
     def fits(states):
         tags = [small.tags[state] for state in states]
@@ -113,11 +114,11 @@ def test_span_probabilities_equal_enumeration(scheme, kind):
     tagger = seqbp.train(entity_corpus(scheme, 45), **KINDS[kind])
     words = ["Jordan", "Paris", "Quux", "in"]
     truth, expected = enumerate_graph(tagger.factor_graph(words)), {}
-    assert tagger.model.scheme.name == scheme
+    assert unwrap(tagger).model.scheme.name == scheme
     for states, probability in zip(truth.assignments, truth.probabilities):
         if probability > 0:
             tags = [tagger.tags[state] for state in states]
-            assert tagger.model.scheme.repair(tags)[1] == 0
+            assert unwrap(tagger).model.scheme.repair(tags)[1] == 0
             for span in read_spans(tags):
                 expected[span] = expected.get(span, 0) + probability
     p = tagger.posterior(words)
@@ -126,7 +127,7 @@ def test_span_probabilities_equal_enumeration(scheme, kind):
         found = {span[:3]: span.probability for span in p.spans(threshold)}
         assert found == approx({span: value for span, value in expected.items() if value >= threshold}, abs=1e-9)
     assert tagger.posterior_sents([["Ann"], [], words, ["Lee"]]).spans(0.01)[2] == p.spans(0.01)
-    assert tagger.model.scheme.repair(p.best("marginal"))[1] == 0
+    assert unwrap(tagger).model.scheme.repair(p.best("marginal"))[1] == 0
 
 
 @pytest.mark.parametrize(

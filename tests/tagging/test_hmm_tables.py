@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import seqbp
+from seqbp.tagging.tagger import unwrap
 from tests.samples import tags_of
 
 DIARY = list("233232322313311121113121112332322")
@@ -117,7 +118,11 @@ def never_falls(tagger):
 def test_raw_text_after_supervised_training(sample, sample_taggers, kind, weight):
     grown = seqbp.baum_welch(sample[160:], sample_taggers[kind], iterations=12, weight=weight)
     assert never_falls(grown) and seqbp.from_bytes(grown.to_bytes()) == grown
-    assert seqbp.train(sample[160:], base=grown).model.soft.emissions.sum() == grown.model.soft.emissions.sum() > 0
+    assert (
+        unwrap(seqbp.train(sample[160:], base=grown)).model.soft.emissions.sum()
+        == unwrap(grown).model.soft.emissions.sum()
+        > 0
+    )
 
 
 @pytest.mark.parametrize("labelled", [100, 3000])

@@ -6,6 +6,7 @@ import pytest
 
 import seqbp
 from seqbp.corpus.spans import SCHEMES, Scheme
+from seqbp.tagging.tagger import unwrap
 from tests.samples import entity_corpus, pairs, tags_of
 from tests.tagging.test_model_files import repacked
 
@@ -27,7 +28,7 @@ def tagged(text, copies=5):
 def test_each_scheme_is_learnt_unchanged_and_scored_by_its_spans(name, notation):
     corpus = [[(word, NOTATIONS[notation](tag)) for word, tag in each] for each in entity_corpus(name)]
     tagger = seqbp.from_bytes(seqbp.train(corpus, "hmm").to_bytes())
-    assert (tagger.model.scheme.name, tagger.about["repaired"]) == (name, 0)
+    assert (unwrap(tagger).model.scheme.name, tagger.about["repaired"]) == (name, 0)
     assert set(tagger.tags) == {tag for sentence in corpus for _, tag in sentence}
     gold, found = (
         {
@@ -59,7 +60,7 @@ def test_each_scheme_is_learnt_unchanged_and_scored_by_its_spans(name, notation)
 def test_tags_come_back_as_they_were_given(text, name, kind):
     corpus = tagged(text)
     tagger = seqbp.train(corpus, kind)
-    assert getattr(tagger.model.scheme, "name", None) == name
+    assert getattr(unwrap(tagger).model.scheme, "name", None) == name
     assert set(tagger.tags) == set(text.split()) - {"|"} and tagger.about["repaired"] == 0
     assert tagger.tag_sents([[word for word, _ in each] for each in corpus]) == corpus
 
@@ -118,4 +119,4 @@ def test_an_earlier_model_still_takes_m_for_an_outside_tag():
     old = seqbp.from_bytes(repacked(tagger, lambda header, _: header.update(version=2, scheme="bio")))
     for each in old, seqbp.from_bytes(old.to_bytes()):
         assert each.tag([word for word, _ in corpus[0]]) == corpus[0]
-        assert each.model.scheme.label_of("M-X") is None is not Scheme("bio").label_of("M-X")
+        assert unwrap(each).model.scheme.label_of("M-X") is None is not Scheme("bio").label_of("M-X")

@@ -1,4 +1,4 @@
-"""What every tagger promises about its inputs and about itself."""
+"""What every tagger guarantees about its inputs and about itself."""
 
 import copy
 import itertools
@@ -6,6 +6,7 @@ import pickle
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import FrozenInstanceError, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +14,11 @@ from pytest import approx
 
 import seqbp
 from seqbp.evaluation.audit import most_uncertain
+from seqbp.features.batch import Batch
+from seqbp.tagging.tagger import unwrap
 from tests.samples import KINDS, pairs, tags_of
+
+REFERENCE = (Path(__file__).parents[2] / "docs/reference.md").read_text("utf-8").partition("### Tagger")[2]
 
 
 def chained(words):
@@ -23,7 +28,7 @@ def chained(words):
 
 def test_it_learns(tagger, sample):
     assert tagger.tags == tuple(sorted({tag for sentence in sample[:160] for tag in sentence.tags}))
-    assert seqbp.evaluate(tagger, sample[160:]).accuracy > (0.88 if tagger.model.structure.is_tree else 0.78)
+    assert seqbp.evaluate(tagger, sample[160:]).accuracy > (0.88 if unwrap(tagger).model.structure.is_tree else 0.78)
 
 
 def test_batches_streams_and_workers_give_the_same_answers(tagger, sample):
@@ -154,7 +159,7 @@ class TestTrees:
 
     def test_on_a_chain_it_is_chain_inference(self, sample_taggers, kind):
         sentence = chained(["dogs", "like", "time"] * 33_334)
-        arrays = sample_taggers[kind].posterior_sents([sentence]).arrays
+        arrays = unwrap(sample_taggers[kind]).model.posterior(Batch([sentence]))
         chain = seqbp.chain(arrays.scores, arrays.transitions.tables[arrays.types[1]], arrays.transitions.start)
         assert np.array_equal(sample_taggers[kind].marginals(sentence), chain.marginals())
         assert np.array_equal(arrays.best(), chain.best())
@@ -186,6 +191,24 @@ def test_a_batch_gives_each_sentences_edge_marginals_and_probability(tagger, sam
     for sentence, pin, edges, probability in zip(sample, pins, batch.edge_marginals(), batch.probability(pins)):
         assert edges == approx(tagger.posterior(sentence).edge_marginals())
         assert probability == approx(tagger.posterior(sentence).probability(pin))
+
+
+def test_users_see_only_what_is_meant_for_them(sample_taggers):
+    def shown(thing):
+        return {name for name in dir(thing) if not name.startswith("_")}
+
+    tagger = sample_taggers["crf"]
+    queries = {"best", "entropy", "likely_tags", "log_prob", "probability", "sample", "spans", "top_k"}
+    queries |= {"marginals", "edge_marginals"}
+    assert shown(tagger.posterior_sents([["a"]])) == queries
+    assert shown(tagger.posterior(["a"])) == queries | {"span_probability", "tags", "words"}
+    assert all(f"`{name}" in REFERENCE for name in shown(tagger))
+
+
+def test_a_pickle_keeps_the_class_and_the_constraints():
+    coin = seqbp.hmm([1, 1], np.ones((2, 2)), {"A": {"x": 0.9}, "B": {"x": 0.1}})
+    twin = pickle.loads(pickle.dumps(coin.constrained(forbidden=[("A", "A"), (None, None)])))
+    assert twin.log_likelihood(["x", "x"]) == approx(np.log(1 - 0.9**2))
 
 
 def test_two_impossible_tags_have_no_odds(tagger, sample):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import seqbp
+from seqbp.tagging.tagger import unwrap
 from tests.samples import KINDS, SAMPLE, entity_corpus, pairs, tags_of
 
 
@@ -52,7 +53,10 @@ def test_continued_training_adds_tags_and_keeps_the_old_tagger(sample, sample_ta
 
 
 def test_an_hmm_trained_in_two_parts_has_the_counts_of_one(sample, sample_taggers):
-    whole, parts = sample_taggers["hmm2"].model, seqbp.train(sample[5:160], base=seqbp.train(sample[:5], "hmm")).model
+    whole, parts = (
+        unwrap(sample_taggers["hmm2"]).model,
+        unwrap(seqbp.train(sample[5:160], base=seqbp.train(sample[:5], "hmm"))).model,
+    )
     for name in "bigrams", "trigrams", "trigram_counts":
         assert np.array_equal(getattr(parts, name), getattr(whole, name))
 
@@ -110,7 +114,7 @@ def test_a_dev_set_calibrates(sample):
     rng = np.random.default_rng(0)
     noisy = relabelled(sample[160:], lambda tag: "SYM" if rng.random() < 0.3 else tag)
     clean, wary = (seqbp.train(sample[:160], dev=dev) for dev in (sample[160:], noisy))
-    assert wary.model.temperature > 1.5 * clean.model.temperature
+    assert unwrap(wary).model.temperature > 1.5 * unwrap(clean).model.temperature
     assert wary.tag_sents(sample[160:]) == clean.tag_sents(sample[160:])
 
 
@@ -125,7 +129,8 @@ def test_a_dev_set_calibrates(sample):
         (SAMPLE, {"kind": "crff"}, "did you mean 'crf'"),
         (SAMPLE, {"order": 1}, "order applies to the kind hmm"),
         (SAMPLE, {"kind": "hmm", "order": 3}, "order must be in 1..2"),
-        (SAMPLE, {"inputs": ["upos"]}, "needs the input column 'upos'"),
+        (SAMPLE, {"inputs": ["upos"]}, "upos holds the tags that are to be learnt"),
+        (SAMPLE, {"inputs": ["chunk"]}, "needs the input column 'chunk'"),
         (SAMPLE, {"word_features": False}, "nothing to learn from"),
         (SAMPLE, {"dev": [pairs("a/Q")]}, "the dev set: it has none of"),
         (SAMPLE, {"base": "en"}, "base must be a trained tagger"),
@@ -147,7 +152,7 @@ def test_a_new_tag_does_not_take_over(sample, sample_taggers, copies):
 
 def test_old_sentences_do_not_make_a_continued_tagger_bolder(sample, sample_taggers):
     base = sample_taggers["crf"]
-    assert seqbp.train(sample[:100], base=base).model.temperature >= base.model.temperature
+    assert unwrap(seqbp.train(sample[:100], base=base)).model.temperature >= unwrap(base).model.temperature
 
 
 def test_continuing_on_another_tag_set_is_refused(sample_taggers):
@@ -184,7 +189,7 @@ def test_an_outlier_does_not_silence_a_feature():
     outlier = seqbp.Sentence(["_"], ["P"], features=[{"v": 1e6}])
     tagger = seqbp.train([*signs(300), outlier], word_features=False)
     assert seqbp.evaluate(tagger, signs(100, seed=1)).accuracy > 0.95
-    assert tagger.model.temperature != 1  # sentences with the same words and other features are not copies
+    assert unwrap(tagger).model.temperature != 1  # sentences with the same words and other features are not copies
 
 
 def test_training_further_learns_features_that_the_base_lacked():

@@ -14,10 +14,10 @@ from seqbp.corpus.streams.records import Record
 from seqbp.corpus.writing import Writer
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
-from seqbp.tagging.batch_posterior import BatchPosterior
 from seqbp.tagging.chunks import chunks
-from seqbp.tagging.posterior import format_tags
-from seqbp.tagging.tagger import Tagger
+from seqbp.tagging.lattice import Lattice
+from seqbp.tagging.posterior import BatchPosterior, format_tags
+from seqbp.tagging.tagger import Tagger, unwrap
 
 SHOWN = 0.01  # the least probability that a table shows; JSON Lines has them all
 
@@ -76,18 +76,18 @@ class Renderer:
         elif first.opens_file and request.column is None and request.to in (None, first.format):
             check_copy(records, self.tagger)
         allowed = [sentence.tags for sentence in sentences] if request.keep_tags else None
-        posterior = BatchPosterior(self.tagger, Batch(sentences, self.writer.count + 1), allowed)
-        return _render_batch(self.writer, records, posterior, request)
+        lattice = Lattice(unwrap(self.tagger), Batch(sentences, self.writer.count + 1), allowed)
+        return _render_batch(self.writer, records, lattice, request)
 
 
-def _render_batch(writer: Writer, records: list[Record], posterior: BatchPosterior, request: Request) -> Iterator[str]:
-    states, split = posterior.states(request.decode, exact=False), posterior.batch.split
-    names = posterior.tagger.names(states)
+def _render_batch(writer: Writer, records: list[Record], lattice: Lattice, request: Request) -> Iterator[str]:
+    states, split = lattice.decode(request.decode), lattice.batch.split
+    names = lattice.names(states)
     if not (request.marginals or request.confidence or request.nbest or request.spans or request.sets):
         yield from writer.render_all(records, names)
         return
-    tags = split(names)
-    confidences = split(posterior.token_marginals[np.arange(len(states)), states].tolist())
+    tags, posterior = split(names), BatchPosterior(lattice)
+    confidences = split(lattice.marginals[np.arange(len(states)), states].tolist())
     formats = {request.to or record.format for record in records}
     fields = _fields(posterior, request) if "jsonl" in formats else {}
     likely = posterior.likely_tags(request.least or SHOWN) if request.marginals and formats != {"jsonl"} else []

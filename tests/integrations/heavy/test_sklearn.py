@@ -12,6 +12,7 @@ from sklearn_crfsuite.metrics import flat_accuracy_score
 from seqbp import SeqbpError
 from seqbp.integrations.sklearn import CRF
 from seqbp.models.crf import training
+from seqbp.tagging.tagger import unwrap
 from tests.samples import entity_corpus, tags_of
 
 
@@ -112,7 +113,8 @@ def test_changing_classes_does_not_change_the_model():
 
 
 def test_a_dev_set_calibrates(fitted, seen, unseen):
-    assert clone(fitted).fit(*seen, *unseen).tagger_.model.temperature not in (1.0, fitted.tagger_.model.temperature)
+    calibrated = clone(fitted).fit(*seen, *unseen).tagger_
+    assert unwrap(calibrated).model.temperature not in (1.0, unwrap(fitted.tagger_).model.temperature)
 
 
 def test_spans_are_well_formed():

@@ -190,8 +190,8 @@ ZEROS, PATH = torch.zeros(3, 2, TAGS), torch.zeros(3, 2, dtype=torch.long)
         (lambda crf: crf.entities(ZEROS), "for_spans"),
         (lambda crf: torch.autograd.grad(crf(ZEROS, PATH), crf.transitions, create_graph=True), "second derivative"),
         (lambda _: CRF(0), "num_tags"),
-        (lambda _: CRF(2, forbidden=[(0, 2)]), "forbidden tag"),
-        (lambda _: CRF(2, forbidden=(0, 1)), "forbidden step"),
+        (lambda _: CRF(2, forbidden=[(0, 2)]), "forbidden state"),
+        (lambda _: CRF(2, forbidden=(0, 1)), "forbidden pair"),
         (lambda _: CRF.for_spans(["NOUN", "VERB"]), "mark spans"),
         (lambda _: CRF.for_spans(["O", "B-X", "I-X", "E-X", "S-X"]), "'E-X' cannot occur in the span scheme 'bio'"),
     ],
@@ -255,7 +255,7 @@ def test_a_trace_and_an_additive_mask_are_refused():
 
 
 def test_a_checkpoint_keeps_the_constraints(tmp_path):
-    saved, loaded = (torch.nn.Sequential(CRF(TAGS, forbidden=steps)) for steps in ([(0, 1), (None, 2)], []))
+    saved, loaded = (torch.nn.Sequential(CRF(TAGS, forbidden=pairs)) for pairs in ([(0, 1), (None, 2)], []))
     torch.save(saved.state_dict(), tmp_path / "crf.pt")
     loaded.load_state_dict(torch.load(tmp_path / "crf.pt"))
     assert_close(loaded[0].marginals(ZEROS), saved[0].marginals(ZEROS))

@@ -1,4 +1,4 @@
-"""How the figures and a comparison are put to a reader, on the page and in the terminal alike."""
+"""How the figures and a comparison are written, on the page and in the terminal alike."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
