@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 
 from seqbp._support.arrays import Array
+from seqbp._support.checks import members
 from seqbp._support.extras import needs_extra
 from seqbp.corpus.sentence import Corpus, Sentence
 from seqbp.errors import SeqbpError
-from seqbp.models.labels import find_tags
 from seqbp.tagging.tagger import Tagger
 from seqbp.tagging.training import train
 
@@ -114,7 +114,6 @@ class CRF(BaseEstimator):
     def score(self, X: Iterable[Tokens], y: Any) -> float:
         """The accuracy over the tokens that have a single label."""
         corpus = _labelled(X, y)
-        find_tags([sentence.tags or () for sentence in corpus])  # refuses what `fit` would
         pairs = zip(chain.from_iterable(corpus), chain.from_iterable(self._fitted().tag_stream(corpus)))
         right = [gold == predicted for (_, gold), (_, predicted) in pairs if isinstance(gold, str)]
         if not right:
@@ -145,7 +144,11 @@ def _label(label: Any) -> Any:
     """None for every way that a table says "missing". pandas' NA is known by name, as pandas is optional."""
     if isinstance(label, str):
         return label if label.strip() else None
-    return None if type(label).__name__ == "NAType" or (isinstance(label, Real) and math.isnan(label)) else label
+    if label is None or type(label).__name__ == "NAType" or (isinstance(label, Real) and math.isnan(label)):
+        return None
+    if not all(isinstance(each, str) for each in members(label)):  # 1 would come back as "1", which is not equal to it
+        raise SeqbpError(f"each label must be a string, a frozenset of strings or None, not {reprlib.repr(label)}")
+    return label
 
 
 def _lists(sentences: Any, name: str, contents: str) -> list[list[Any]]:

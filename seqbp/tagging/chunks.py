@@ -24,7 +24,7 @@ def chunks(sentences: Iterable[Any], allowed: Iterable[Any] | None = None, whole
         raise SeqbpError(f"expected a list of sentences, each a list of words, not {reprlib.repr(sentences)}")
     if isinstance(allowed, str | Mapping) or not isinstance(allowed, Iterable | None):
         raise SeqbpError("for several sentences, `allowed` is a list with an entry for each sentence")
-    parts = _cut(map(_copied, sentences), whole)
+    parts = _cut(sentences if isinstance(sentences, list | tuple) else map(_copied, sentences), whole)
     return parts if allowed is None else _with_allowed(parts, map(_copied, allowed))
 
 

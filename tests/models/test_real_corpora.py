@@ -14,9 +14,8 @@ def test_the_hmm_and_its_beam(data, column, monkeypatch):
     tagger = seqbp.train(train, "hmm")
     assert seqbp.evaluate(tagger, dev).accuracy > 0.932
     exact = tagger.posterior_sents(dev).best()
-    monkeypatch.delattr(
-        unwrap(tagger).model.transitions.__class__, "edges"
-    )  # so the beam cannot lean on exact decoding
+    trigrams = type(unwrap(tagger).model.transitions)
+    monkeypatch.delattr(trigrams, "edges")  # so the beam cannot lean on exact decoding
     by_beam = [tags_of(tagged) for tagged in tagger.tag_sents(sentence for sentence in dev if len(sentence) > 4)]
     exact = [tags for tags in exact if len(tags) > 4]
     assert np.mean(np.concatenate(by_beam) == np.concatenate(exact)) >= 0.9999

@@ -118,11 +118,8 @@ def never_falls(tagger):
 def test_raw_text_after_supervised_training(sample, sample_taggers, kind, weight):
     grown = seqbp.baum_welch(sample[160:], sample_taggers[kind], iterations=12, weight=weight)
     assert never_falls(grown) and seqbp.from_bytes(grown.to_bytes()) == grown
-    assert (
-        unwrap(seqbp.train(sample[160:], base=grown)).model.soft.emissions.sum()
-        == unwrap(grown).model.soft.emissions.sum()
-        > 0
-    )
+    before, after = (unwrap(each).model.soft for each in (grown, seqbp.train(sample[160:], base=grown)))
+    assert after.emissions.sum() == before.emissions.sum() > 0
 
 
 @pytest.mark.parametrize("labelled", [100, 3000])

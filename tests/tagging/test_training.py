@@ -53,10 +53,8 @@ def test_continued_training_adds_tags_and_keeps_the_old_tagger(sample, sample_ta
 
 
 def test_an_hmm_trained_in_two_parts_has_the_counts_of_one(sample, sample_taggers):
-    whole, parts = (
-        unwrap(sample_taggers["hmm2"]).model,
-        unwrap(seqbp.train(sample[5:160], base=seqbp.train(sample[:5], "hmm"))).model,
-    )
+    whole = unwrap(sample_taggers["hmm2"]).model
+    parts = unwrap(seqbp.train(sample[5:160], base=seqbp.train(sample[:5], "hmm"))).model
     for name in "bigrams", "trigrams", "trigram_counts":
         assert np.array_equal(getattr(parts, name), getattr(whole, name))
 

@@ -142,6 +142,7 @@ def test_a_parameter_that_is_not_honoured_is_refused(option):
         (([[{"x": np.nan}]], [["A"]]), "'x' is nan"),
         (([[{"x": 10**400}]], [["A"]]), "not a number within"),
         (([[{}]], [[1]]), "must be a string"),
+        (([[{}]], [[frozenset([1, 2])]]), "must be a string"),
         (([[{}]], [["A"]], [[{}]]), "y_dev"),
     ],
 )
