@@ -12,6 +12,7 @@ from seqbp.features.batch import Batch
 from seqbp.features.structure import Layout
 from seqbp.models.crf import template_scorer
 from seqbp.models.labels import Labels
+from seqbp.tagging.tagger import unwrap
 from tests import oracle
 
 BOUNDS = np.array([0, 3, 5])
@@ -43,9 +44,9 @@ def test_the_gradient_matches_finite_differences(layout, tags):
 
 @pytest.mark.parametrize("kind", ["crf", "tree"])
 def test_tagging_scores_are_the_sums_of_the_training_features(sample, sample_taggers, kind):
-    crf, batch = sample_taggers[kind].model, Batch([sample[175]])
+    crf, batch = unwrap(sample_taggers[kind]).model, Batch([sample[175]])
     sums = [sum(row for _, row in crf.reasons(batch, at)) for at in range(len(batch.words))]
-    assert crf.posterior(batch).scores == approx(np.array(sums), abs=1e-4)
+    assert crf.potentials(batch).scores == approx(np.array(sums), abs=1e-4)
 
 
 def test_answers_do_not_depend_on_which_words_are_precomputed(sample, sample_taggers, monkeypatch):

@@ -39,7 +39,7 @@ class Crf:
         tables = Tables(self.tables).for_tagging()
         return tables.forbidding(well_formed_pairs(self.scheme, self.tags)) if self.scheme else tables
 
-    def posterior(self, batch: Batch) -> Potentials:
+    def potentials(self, batch: Batch) -> Potentials:
         layout = self.structure.layout(batch)
         scores = reduce(np.add, [scorer.scores(batch, layout) for scorer in self.scorers])
         return Potentials(scores, layout.forest(batch.describe_token), self.transitions, layout.types, batch.describe)

@@ -113,7 +113,7 @@ def train_crf(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Crf:
     del learner  # its weights are most of the memory
     if plan.dev is not None:
         answers = Labels.of(tag_sequences(plan.dev.sentences), labels.tags).mask()
-        temperature = fit_temperature(model.posterior(plan.dev), answers)
+        temperature = fit_temperature(model.potentials(plan.dev), answers)
     return model.cooled(temperature)
 
 

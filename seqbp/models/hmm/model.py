@@ -88,7 +88,7 @@ class Hmm:
     def transitions(self) -> Transitions:
         return self.transitions_from(counts.log_conditional(counts.smooth_bigrams(self.bigrams) + self.soft.bigrams))
 
-    def posterior(self, batch: Batch) -> Potentials:
+    def potentials(self, batch: Batch) -> Potentials:
         found = self.guesser.lexicon.find(batch.codes, len(batch.words))
         known, log_totals = self.emissions
         scores = known.take(found.numbers, axis=0, mode="clip")

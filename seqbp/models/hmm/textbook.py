@@ -51,7 +51,7 @@ class TableHmm:
             raise ImpossibleError(f"{batch.describe_token(found.new[0])}: no state of this HMM emits that word")
         return found.numbers
 
-    def posterior(self, batch: Batch) -> Potentials:
+    def potentials(self, batch: Batch) -> Potentials:
         scores = self._log_emissions[self.numbers(batch)]
         return Potentials(scores, chain_forest(batch.bounds), self.transitions, describe=batch.describe)
 
