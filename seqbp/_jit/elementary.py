@@ -1,10 +1,22 @@
-"""exp and log1p for lanes or scalars, accurate to the last bit or two. The library's take only scalars."""
+"""exp, log1p and softmax on SIMD vectors, accurate to the last bit or two. The library's take only scalars."""
 
 import math
 from typing import Any
 
 from seqbp._jit.policy import helper
-from seqbp._jit.simd import low_bits_as_exponent, where
+from seqbp._jit.simd import (
+    LANES,
+    convert,
+    lane_max,
+    lane_sum,
+    load_part,
+    low_bits_as_exponent,
+    maximum,
+    splat,
+    store_part,
+    where,
+)
+from seqbp._support.arrays import Array
 
 _LOWEST_EXPONENT = -708.0  # below this, exp is not a normal float64
 _LOG2_E = 1 / math.log(2)
@@ -44,3 +56,25 @@ def log1p(x: Any) -> Any:
     """ln(1 + x) = 2 atanh(x / (2 + x)). For 0 <= x <= 1."""
     z = x / (2.0 + x)
     return 2.0 * z * _polynomial(_ATANH_SERIES, z * z)
+
+
+@helper
+def softmax(scores: Array, result: Array) -> bool:
+    """result <- exp(scores) / their sum. Returns False, with nothing changed, if every score is -inf.
+
+    The rows have one length and need no padding. `scores` is float32 or float64. `result` is float64, and may be it.
+    """
+    tops, totals = splat(-math.inf), splat(0.0)
+    for at in range(0, len(result), LANES):
+        tops = maximum(tops, convert(load_part(scores, at, -math.inf), result))
+    top = lane_max(tops)
+    if top == -math.inf:
+        return False
+    for at in range(0, len(result), LANES):
+        weights = exp(convert(load_part(scores, at, -math.inf), result) - top)
+        totals = totals + weights
+        store_part(result, at, weights)
+    total = lane_sum(totals)
+    for at in range(0, len(result), LANES):
+        store_part(result, at, load_part(result, at, 0.0) / total)
+    return True

@@ -113,7 +113,7 @@ def probability_sum(semiring: Semiring, values: Array, unit: float) -> float:
     """The sum of values / unit, as a plain number."""
     total = splat(0.0)
     for at in range(0, len(values), LANES):
-        total = total + semiring.to_probability(semiring.divide(load(values, at), unit))
+        total = total + semiring.to_probability(semiring.divide(load_part(values, at, semiring.zero), unit))
     return lane_sum(total)
 
 

@@ -67,7 +67,7 @@ class SumProduct(NamedTuple):
         return np.log(top) if _in_range(belief) else UNSAFE
 
     def pick(self, options: Array, uniform: float) -> int:
-        return _draw(self, options, uniform)
+        return draw(self, options, uniform)
 
 
 @methods
@@ -106,7 +106,7 @@ class LogSumProduct(NamedTuple):
         return top
 
     def pick(self, options: Array, uniform: float) -> int:
-        return _draw(self, options, uniform)
+        return draw(self, options, uniform)
 
 
 @methods
@@ -164,11 +164,14 @@ def _in_range(belief: Array) -> bool:
 
 
 @helper
-def _draw(semiring: Semiring, options: Array, uniform: float) -> int:
-    """An option with probability in proportion to its weight. Rounding never yields an impossible one."""
-    total, chosen = semiring.total(options), 0
-    for index in range(len(options)):
-        share = semiring.to_probability(semiring.divide(options[index], total))
+def draw(semiring: Semiring, weights: Array, uniform: float) -> int:
+    """A categorical draw: an index, in proportion to its weight. Rounding never yields an impossible one.
+
+    Under `SUM_PRODUCT` the row needs no padding.
+    """
+    total, chosen = semiring.total(weights), 0
+    for index in range(len(weights)):
+        share = semiring.to_probability(semiring.divide(weights[index], total))
         if share > 0.0:
             chosen = index
             uniform -= share

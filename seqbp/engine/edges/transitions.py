@@ -1,14 +1,17 @@
 """What joins neighbouring nodes, and its first-order form: K x K tables."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
 from seqbp._jit.rows import pad, padded_width
 from seqbp._support.arrays import Array, paged_empty, paged_full
+from seqbp._support.checks import as_count, members
 from seqbp.engine.edges.dense import TableEdges
 from seqbp.engine.semirings import MaxSum, Semiring, make_weights
 from seqbp.engine.sweeps import SIDES
+from seqbp.errors import SeqbpError
 
 ONE_TYPE = np.empty(0, np.int64)
 _NO_LEADS = np.empty((0, 0, 0))
@@ -51,6 +54,18 @@ class Transitions(Protocol):
 
     def support(self) -> "Tables":
         """First-order scores of 0 for the steps that have any probability, and -inf for the others."""
+
+
+def allowed_pairs(forbidden: Iterable[tuple[int | None, int | None]], states: int) -> Array:
+    """The (K + 1, K + 1) mask of the (previous, next) pairs that are left. None, at index K, is an end of a chain."""
+    allowed = np.ones((states + 1, states + 1), bool)
+    for pair in members(forbidden):
+        ends = list(pair) if isinstance(pair, Sequence) or np.ndim(pair) else []
+        if len(ends) != 2 or all(end is None for end in ends):
+            raise SeqbpError(f"a forbidden pair is (previous, next), of which one may be None, not {pair!r}")
+        row, column = (states if end is None else as_count(end, "a forbidden state", 0, states - 1) for end in ends)
+        allowed[row, column] = False
+    return allowed
 
 
 def boundary_scores(start: Array, end: Array) -> Array:
