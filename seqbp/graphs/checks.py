@@ -1,11 +1,13 @@
-"""Checks of the arguments that users give to graphs and networks."""
+"""The limits on a graph's tables, and checks of the arguments that users give to graphs and networks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
-from seqbp.errors import SeqbpError
+from seqbp.errors import SeqbpError, TooLargeError
 
+MAX_ENTRIES = 2**26  # in one table, or in all that a file declares
+MAX_AXES = 63  # NumPy's limit, less one for a stack of tables
 _NOT_LISTS = str, bytes, set, frozenset  # a string would be read letter by letter, and a set has no order
 
 
@@ -15,17 +17,18 @@ def as_list(values: Any, what: str) -> tuple[Any, ...]:
     return tuple(values)
 
 
-def pairs_in(values: Any, what: str) -> Iterator[tuple[Any, Any]]:
-    """One at a time, because a generator may fill the same array again."""
-    for pair in values if isinstance(values, Iterator) else as_list(values, what):
-        try:
-            first, second = pair
-        except (TypeError, ValueError):
-            raise SeqbpError(f"{what} must be a list of pairs") from None
-        yield first, second
-
-
 def as_below_one(value: Any, name: str) -> float:
     if not isinstance(value, Real) or value < 0 or not value < 1:
         raise SeqbpError(f"{name} must be at least 0 and below 1, not {value!r}")
     return float(value)
+
+
+def check_entries(count: int, what: str) -> None:
+    if count > MAX_ENTRIES:
+        size = f"{count:,}" if count < 10**15 else f"over 2^{count.bit_length() - 1}"
+        raise TooLargeError(f"{what} would have {size} entries, and the limit is {MAX_ENTRIES:,}; use smaller tables")
+
+
+def check_axes(count: int, what: str) -> None:
+    if count > MAX_AXES:
+        raise TooLargeError(f"{what} has {count:,} variables, and the limit is {MAX_AXES}; use smaller tables")

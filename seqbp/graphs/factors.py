@@ -1,31 +1,69 @@
-"""A factor graph as flat arrays. Variables, states and factors are numbers from 0."""
+"""A factor's table: checked, private and immutable, so that factors and graphs can share it."""
 
-from typing import NamedTuple
+import zlib
+from dataclasses import dataclass
+from typing import Any
 
-from seqbp._jit.rows import Ragged
+import numpy as np
+
 from seqbp._support.arrays import Array
-
-FREE = -1  # in an array of each variable's observed state: not observed
-
-
-class Factors(NamedTuple):
-    """Tables are row-major, with their largest entry scaled to one. Factors may share a table."""
-
-    sizes: Array  # variable -> its number of states
-    state_starts: Array  # variable -> its first place in an array over all variables' states
-    scopes: Ragged  # factor -> its variables; an index into `scopes.values` is an edge
-    table_starts: Array  # factor -> its table's first place in `scores` and `weights`
-    log_scales: Array  # factor -> the score that was taken out of its table
-    floors: Array  # factor -> its table's lowest finite score
-    scores: Array
-    weights: Array  # exp(scores); read only where the floor shows that nothing underflowed
+from seqbp._support.checks import MAX_SCORE, as_numbers
+from seqbp.errors import SeqbpError
+from seqbp.graphs.checks import check_entries
+from seqbp.graphs.variables import Axes
 
 
-class Wiring(NamedTuple):
-    """The edges between variables and factors. Variable v is node v, and factor f is node V + f."""
+@dataclass(frozen=True, eq=False)
+class FactorTable:
+    values: Array  # as they were given
+    log: bool
+    scores: Array  # flat natural logs, less `log_scale`
+    log_scale: float  # the highest score
+    floor: float  # the lowest finite entry of `scores`
 
-    edges_of: Ragged  # variable -> its edges
-    factor_of: Array  # edge -> its factor
-    strides: Array  # edge -> the step in the factor's table from one state of the variable to the next
-    slots: Array  # edge -> its first place in an array of messages
-    table_sizes: Array  # factor -> its number of entries
+
+class TablePool(dict[tuple[Any, ...], FactorTable]):
+    """Keeps one copy of each distinct table. It goes by content, so an edited array is a new table."""
+
+    def read(self, values: Any, axes: Axes, log: bool, name: str) -> FactorTable:
+        is_plain = type(values) is np.ndarray and values.dtype == np.float64 and values.flags.c_contiguous
+        numbers = values if is_plain else as_numbers(values, name, *axes, logs=log)
+        key = tuple(map(len, axes)), bool(log), zlib.crc32(numbers.data)
+        if key not in self or not np.array_equal(self[key].values, numbers):
+            self[key] = read_table(numbers, axes, name, log)
+        return self[key]
+
+    def adopt(self, table: FactorTable) -> FactorTable:
+        """Another graph's table, or an equal one that is already here."""
+        known = self.setdefault((table.values.shape, table.log, zlib.crc32(table.values.data)), table)
+        return known if known is table or np.array_equal(known.values, table.values) else table
+
+
+def read_table(values: Any, axes: Axes, name: str, log: bool = False) -> FactorTable:
+    """A private copy of a user's table, which has an axis for each of `axes`."""
+    numbers, shape = as_numbers(values, name, *axes), tuple(map(len, axes))
+    if numbers.shape != shape:
+        raise SeqbpError(f"{name} must have shape {shape}, an axis for each variable, not {numbers.shape}")
+    check_entries(numbers.size, name)
+    return make_table(numbers, name, log)
+
+
+def make_table(numbers: Array, name: str = "a table", log: bool = False) -> FactorTable:
+    scores = numbers.ravel()
+    if not log:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scores = np.log(scores)
+    top = float(scores.max())
+    if not top <= MAX_SCORE:
+        at = np.argwhere(~(scores.reshape(numbers.shape) <= MAX_SCORE))[0].tolist()
+        rule = f"a score is a natural log up to {MAX_SCORE:g}, or -inf" if log else "a weight is finite and >= 0"
+        raise SeqbpError(f"{name} has {numbers[tuple(at)]} at {at}; {rule}")
+    top = top if top > -np.inf else 0.0
+    scores = scores - top
+    return FactorTable(numbers, bool(log), scores, top, float(scores.min(initial=0.0, where=scores > -np.inf)))
+
+
+def format_weights(scores: Array) -> str:
+    """exp(scores), as plain numbers where float64 can hold them."""
+    texts = [f"exp({score:.6g})" if 700 < abs(score) < np.inf else f"{np.exp(score):.6g}" for score in scores.flat]
+    return f"[{', '.join(texts)}]"

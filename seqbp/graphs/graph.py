@@ -1,33 +1,40 @@
 """The factor graph that users build, and the ways to solve it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from seqbp._support.arrays import Array
 from seqbp._support.checks import as_count
 from seqbp.engine.messages import plain_weights
 from seqbp.errors import SeqbpError
-from seqbp.graphs.approximate import beliefs as approximate
-from seqbp.graphs.approximate.beliefs import Beliefs
-from seqbp.graphs.checks import pairs_in
+from seqbp.graphs.approximate import beliefs
+from seqbp.graphs.checks import as_list, check_axes
 from seqbp.graphs.exact.posterior import GraphPosterior
 from seqbp.graphs.exact.solver import Solver
-from seqbp.graphs.exact.triangulation import DEFAULT_MAX_BYTES, HIGHEST_MAX_BYTES
-from seqbp.graphs.messages import Message, tree_messages
-from seqbp.graphs.model import Evidence, Model, Problem, Scope, SoftEvidence, pose
-from seqbp.graphs.tables import Table, TablePool, check_axes
-from seqbp.graphs.variables import Name, Variables
+from seqbp.graphs.factors import FactorTable, TablePool
+from seqbp.graphs.problem import Evidence, FrozenGraph, SoftEvidence
+from seqbp.graphs.tree_messages import Message, tree_messages
+from seqbp.graphs.variables import Name, Scope, Variables
 
 if TYPE_CHECKING:
     from seqbp.graphs.drawing import Drawing
 
 
 class Factor(NamedTuple):
+    """A factor, as `FactorGraph.factors` lists them.
+
+    Attributes:
+        variables: Its variables.
+        table: A read-only array with an axis for each of them.
+        log: Whether the table holds natural logs.
+    """
+
     variables: tuple[Name, ...]
-    table: Array  # read-only, with an axis for each variable
-    log: bool  # whether the table holds natural logs
+    table: Array
+    log: bool
 
     def weights(self) -> Array:
         """The table as plain weights."""
@@ -35,28 +42,47 @@ class Factor(NamedTuple):
 
 
 class FactorGraph:
-    """Discrete variables, and P(assignment) in proportion to the product of the factors' entries."""
+    """Discrete variables, and P(assignment) in proportion to the product of the factors' entries.
+
+    It starts empty. See Kschischang, Frey and Loeliger (2001) for factor graphs and the sum-product algorithm.
+
+    Raises:
+        SeqbpError: From any method, for an unknown name or a bad table. The graph is then as it was.
+
+    >>> graph = seqbp.FactorGraph()
+    >>> for day in "mon", "tue":
+    ...     graph.add_variable(day, ["rain", "dry"])
+    >>> graph.add_factor(["mon", "tue"], [[0.7, 0.3], [0.3, 0.7]])
+    0
+    >>> graph.exact({"mon": "rain"}).marginal("tue")
+    array([0.7, 0.3])
+    """
 
     def __init__(self) -> None:
         self._variables = Variables()
         self._scopes: list[Scope] = []
-        self._tables: list[Table] = []
+        self._tables: list[FactorTable] = []
         self._pool = TablePool()
-        self._frozen: Model | None = None
+        self._frozen: FrozenGraph | None = None
 
     def __repr__(self) -> str:
         return f"<FactorGraph of {len(self._variables.names)} variables, {len(self._scopes)} factors>"
 
     @property
     def variables(self) -> tuple[Name, ...]:
+        """The variables' names, in the order added."""
         return tuple(self._variables.names)
 
     @property
     def factors(self) -> tuple[Factor, ...]:
-        parts = zip(map(self._variables.named, self._scopes), self._tables)
-        return tuple(Factor(tuple(names), _read_only(table.values), table.log) for names, table in parts)
+        """The factors, in the order of their numbers."""
+        return tuple(
+            Factor(tuple(self._variables.named(scope)), np.broadcast_to(table.values, table.values.shape), table.log)
+            for scope, table in zip(self._scopes, self._tables)
+        )
 
     def states(self, variable: Name) -> tuple[Name, ...]:
+        """A variable's states, in the order of its marginal and of its axis in each table."""
         return tuple(self._variables.states[self._variables.number(variable)])
 
     def numbered(self, assignment: Mapping[Name, Name]) -> dict[int, int]:
@@ -68,7 +94,7 @@ class FactorGraph:
         self._variables.add(name, states)
         self._frozen = None
 
-    def add_factor(self, variables: Iterable[Name], table: Any, log: bool = False) -> int:
+    def add_factor(self, variables: Iterable[Name], table: ArrayLike, log: bool = False) -> int:
         """Add non-negative weights, or natural logs if `log`, with an axis for each variable.
 
         The graph keeps one private copy of each distinct table. Returns the factor's number.
@@ -76,15 +102,20 @@ class FactorGraph:
         scope = self._variables.scope(variables)
         return self._extend([scope], [self._read_table(scope, table, log)])[0]
 
-    def add_factors(self, factors: Iterable[tuple[Iterable[Name], Any]], log: bool = False) -> range:
-        """Add (variables, table) pairs, all or none, and return their numbers.
+    def add_factors(self, factors: Iterable[tuple[Iterable[Name], ArrayLike]], log: bool = False) -> range:
+        """Add (variables, table) pairs as `add_factor` does, all or none, and return their numbers.
 
         A table object that recurs in a list is read only once.
         """
         scopes, tables = [], []
-        read: dict[tuple[Any, ...], Table] = {}
+        read: dict[tuple[Any, ...], FactorTable] = {}
         is_held = isinstance(factors, list | tuple)  # so no table changes, and no id is reused
-        for variables, table in pairs_in(factors, "the factors"):
+        # A generator's pairs are taken one at a time, because it may fill the same array again.
+        for pair in factors if isinstance(factors, Iterator) else as_list(factors, "the factors"):
+            try:
+                variables, table = pair
+            except (TypeError, ValueError):
+                raise SeqbpError("the factors must be a list of pairs") from None
             scope = self._variables.scope(variables)
             key = id(table), *self._variables.axes(scope)
             if not (is_held and key in read):
@@ -97,7 +128,7 @@ class FactorGraph:
         """A graph that can be edited without changing this one. The two share their tables."""
         twin = FactorGraph()
         twin._variables, twin._scopes = self._variables.copy(), self._scopes.copy()
-        twin._tables, twin._pool = self._tables.copy(), self._pool.copy()
+        twin._tables, twin._pool = self._tables.copy(), TablePool(self._pool)
         return twin
 
     __copy__ = copy
@@ -108,9 +139,15 @@ class FactorGraph:
         graphs: "Iterable[FactorGraph] | Mapping[Name, FactorGraph]",
         rename: Callable[[Name, Name], Name] = lambda key, variable: (key, variable),
     ) -> "FactorGraph":
-        """One graph of several. Each variable is named rename(its graph's index or key, its old name).
+        """One graph of several.
 
-        Variables that get the same name become one, and must have the same states.
+        Args:
+            graphs: A list or a dict of graphs.
+            rename: Gives a variable's new name from its graph's index or key and its old name. Variables that get the
+                same name become one, and must have the same states.
+
+        Returns:
+            A new graph, with the factors of each in turn.
         """
         joined = cls()
         if not isinstance(graphs, Iterable):
@@ -118,10 +155,8 @@ class FactorGraph:
         for key, graph in graphs.items() if isinstance(graphs, Mapping) else enumerate(graphs):
             if not isinstance(graph, FactorGraph):
                 raise SeqbpError(f"join takes factor graphs, but item {key!r} is a {type(graph).__name__}")
-            old = graph._variables
-            numbers = [
-                joined._variables.merge(rename(key, name), states) for name, states in zip(old.names, old.states)
-            ]
+            old, merge = graph._variables, joined._variables.merge
+            numbers = [merge(rename(key, name), states) for name, states in zip(old.names, old.states)]
             tables = {table: joined._pool.adopt(table) for table in dict.fromkeys(graph._tables)}
             scopes = [tuple(numbers[variable] for variable in scope) for scope in graph._scopes]
             joined._extend(scopes, [tables[table] for table in graph._tables])
@@ -135,17 +170,26 @@ class FactorGraph:
         for variable, name in enumerate(self._variables.names):
             if variable not in states:
                 raise SeqbpError(f"the assignment needs a state for every variable, and {name!r} has none")
-        return self._model().log_score(np.array([states[variable] for variable in range(len(states))], np.int64))
+        return self._freeze().log_score(np.array([states[variable] for variable in range(len(states))], np.int64))
 
     def exact(
-        self, evidence: Evidence = None, soft_evidence: SoftEvidence = None, *, max_bytes: int = DEFAULT_MAX_BYTES
+        self, evidence: Evidence = None, soft_evidence: SoftEvidence = None, *, max_bytes: int = 4 * 2**30
     ) -> GraphPosterior:
-        """The exact distribution given {variable: state} and {variable: a likelihood for each state}.
+        """The exact distribution, by the junction tree algorithm (Lauritzen and Spiegelhalter, 1988).
 
-        Raises `TooLargeError`, before it allocates them, if the tables would pass `max_bytes`.
+        Args:
+            evidence: {variable: its observed state}.
+            soft_evidence: {variable: likelihoods}, as a list or as {state: weight}. Each is multiplied in like a factor.
+            max_bytes: The most memory that the cliques' tables may take, up to 32 GiB.
+
+        Returns:
+            The posterior. Later edits of the graph do not change it.
+
+        Raises:
+            TooLargeError: The tables would pass `max_bytes`. None has been allocated.
         """
-        limit = min(as_count(max_bytes, "max_bytes", 1), HIGHEST_MAX_BYTES)
-        return GraphPosterior(Solver(self._pose(evidence, soft_evidence), limit))
+        limit, problem = as_count(max_bytes, "max_bytes", 1), self._freeze().given(evidence, soft_evidence)
+        return GraphPosterior(problem.graph, Solver(problem, limit))
 
     def loopy(
         self,
@@ -157,13 +201,26 @@ class FactorGraph:
         damping: float = 0.0,
         max_iterations: int = 200,
         tolerance: float = 1e-8,
-    ) -> Beliefs:
-        """Loopy belief propagation: sum-product, or max-sum if `maximise`. It is exact without cycles.
+    ) -> beliefs.Beliefs:
+        """Loopy belief propagation (Pearl, 1988; Murphy, Weiss and Jordan, 1999). It is exact without cycles.
 
-        `schedule` is "sequential" or "flooding". `damping` is the old message's share of the new one.
+        Args:
+            evidence: As for `exact`.
+            soft_evidence: As for `exact`.
+            maximise: Use max-sum in place of sum-product. The marginals are then normalised max-marginals.
+            schedule: "sequential" goes in to a root and back out. In "flooding" all variables send, then all factors.
+            damping: The old message's share of the new one. Try 0.5 if the messages do not settle.
+            max_iterations: The most times to repeat the schedule.
+            tolerance: It has converged when no entry of a message moves by more than this, in logs.
+
+        Returns:
+            Marginals and, under sum-product, the Bethe estimate of ln Z.
+
+        Raises:
+            ImpossibleError: The evidence is impossible.
         """
-        stop = approximate.stopping_rule(max_iterations, tolerance)
-        return approximate.loopy(self._pose(evidence, soft_evidence), maximise, schedule, damping, stop)
+        problem = self._freeze().given(evidence, soft_evidence)
+        return beliefs.loopy(problem, maximise, schedule, damping, max_iterations, tolerance)
 
     def mean_field(
         self,
@@ -172,10 +229,22 @@ class FactorGraph:
         *,
         max_iterations: int = 200,
         tolerance: float = 1e-8,
-    ) -> Beliefs:
-        """Independent marginals that are near the distribution, and a lower bound on ln Z."""
-        stop = approximate.stopping_rule(max_iterations, tolerance)
-        return approximate.mean_field(self._pose(evidence, soft_evidence), stop)
+    ) -> beliefs.Beliefs:
+        """Mean field (Jordan and others, 1999): independent marginals that are near the distribution.
+
+        Args:
+            evidence: As for `exact`.
+            soft_evidence: As for `exact`.
+            max_iterations: The most times to update every variable.
+            tolerance: It has converged when no marginal moves by more than this.
+
+        Returns:
+            Marginals, and a lower bound on ln Z.
+
+        Raises:
+            SeqbpError: No possible assignment was found. It is an `ImpossibleError` if there is none.
+        """
+        return beliefs.mean_field(self._freeze().given(evidence, soft_evidence), max_iterations, tolerance)
 
     def gibbs(
         self,
@@ -186,10 +255,24 @@ class FactorGraph:
         burn_in: int = 200,
         seed: int | None = 0,
         tolerance: float = 0.05,
-    ) -> Beliefs:
-        """Gibbs sampling. It has converged if its halves, and a run from a far start, agree within `tolerance`."""
-        stop = approximate.stopping_rule(as_count(sweeps, "sweeps", 2), tolerance)
-        return approximate.gibbs(self._pose(evidence, soft_evidence), as_count(burn_in, "burn_in"), seed, stop)
+    ) -> beliefs.Beliefs:
+        """Gibbs sampling (Geman and Geman, 1984).
+
+        Args:
+            evidence: As for `exact`.
+            soft_evidence: As for `exact`.
+            sweeps: How many times each variable is drawn for the estimate.
+            burn_in: The sweeps that are discarded before those.
+            seed: The random seed. None gives a new run each time.
+            tolerance: It has converged if its two halves, and a second run from a far start, agree within this.
+
+        Returns:
+            Marginals, and no estimate of ln Z.
+
+        Raises:
+            SeqbpError: No possible assignment was found. It is an `ImpossibleError` if there is none.
+        """
+        return beliefs.gibbs(self._freeze().given(evidence, soft_evidence), sweeps, burn_in, seed, tolerance)
 
     def messages(
         self,
@@ -199,35 +282,52 @@ class FactorGraph:
         root: Name = None,
         maximise: bool = False,
     ) -> list[Message]:
-        """On a graph without cycles, every message in the order sent: in to `root`, then out from it."""
+        """Every message of belief propagation on a graph without cycles.
+
+        Args:
+            evidence: As for `exact`.
+            soft_evidence: As for `exact`.
+            root: A variable. The default is the first.
+            maximise: Use max-sum in place of sum-product.
+
+        Returns:
+            The messages at their true scale, in the order sent: in to the root, then out from it.
+
+        Raises:
+            SeqbpError: The graph has a cycle, or the evidence is impossible.
+        """
         first = 0 if root is None else self._variables.number(root)
-        return tree_messages(self._pose(evidence, soft_evidence), first, maximise)
+        return tree_messages(self._freeze().given(evidence, soft_evidence), first, maximise)
 
     def draw(self, messages: Sequence[Message] = ()) -> "Drawing":
-        """The graph, with any messages on its edges. Its `source` is DOT; a notebook shows it as SVG."""
-        from seqbp.graphs.drawing import draw_factor_graph
+        """The graph as a `graphviz.Graph` of round variables and square factors, with `messages` as numbered arrows."""
+        from seqbp.graphs.drawing import Drawing, label
 
-        return draw_factor_graph(self._model(), messages)
+        if not isinstance(messages, Sequence) or not all(isinstance(message, Message) for message in messages):
+            raise SeqbpError("messages must be the list that the graph's `messages` method returns")
+        drawing = Drawing("factor_graph")
+        for variable, name in enumerate(self._variables.names):
+            drawing.node(f"v{variable}", label([name]))
+        for factor, scope in enumerate(self._scopes):
+            drawing.node(f"f{factor}", shape="square", style="filled")
+            drawing.edges((f"f{factor}", f"v{variable}") for variable in scope)
+        for step, message in enumerate(messages, 1):
+            ends = f"f{message.factor}", f"v{self._variables.number(message.variable)}"
+            drawing.add_message(step, *(ends if message.from_factor else ends[::-1]), message.log_values)
+        return drawing
 
-    def _read_table(self, scope: Scope, table: Any, log: bool) -> Table:
+    def _read_table(self, scope: Scope, table: ArrayLike, log: bool) -> FactorTable:
         check_axes(len(scope), "a factor")
-        return self._pool.get(table, self._variables.axes(scope), log, f"the factor on {self._variables.named(scope)}")
+        return self._pool.read(table, self._variables.axes(scope), log, f"the factor on {self._variables.named(scope)}")
 
-    def _extend(self, scopes: list[Scope], tables: list[Table]) -> range:
+    def _extend(self, scopes: list[Scope], tables: list[FactorTable]) -> range:
         first = len(self._scopes)
         self._scopes += scopes
         self._tables += tables
         self._frozen = None
         return range(first, len(self._scopes))
 
-    def _pose(self, evidence: Evidence, soft_evidence: SoftEvidence) -> Problem:
-        return pose(self._model(), evidence, soft_evidence)
-
-    def _model(self) -> Model:
+    def _freeze(self) -> FrozenGraph:
         if self._frozen is None:
-            self._frozen = Model(self._variables.copy(), tuple(self._scopes), tuple(self._tables))
+            self._frozen = FrozenGraph(self._variables.copy(), tuple(self._scopes), tuple(self._tables))
         return self._frozen
-
-
-def _read_only(values: Array) -> Array:
-    return np.broadcast_to(values, values.shape)

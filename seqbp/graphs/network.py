@@ -2,24 +2,36 @@
 
 import graphlib
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from seqbp._support.arrays import Array
 from seqbp.errors import SeqbpError
 from seqbp.graphs.checks import as_below_one, as_list
+from seqbp.graphs.factors import read_table
 from seqbp.graphs.graph import FactorGraph
-from seqbp.graphs.tables import make_table
 from seqbp.graphs.variables import Name
 
 _ROUNDING = 1e-14  # a row that is this near 1 is left alone, so that normalising twice changes nothing
 
 
 class BayesianNetwork:
-    """Variables, each with a table of P(variable | its parents).
+    """Variables, each with a table of P(variable | its parents) (Pearl, 1988). `to_factor_graph` answers queries.
 
-    A row may miss 1 by `tolerance`, and is then divided by its sum.
+    Args:
+        tolerance: How far a row's sum may be from 1. Such a row is divided by its sum.
+
+    Raises:
+        SeqbpError: From any method, for an unknown name, a row further from 1, a missing table or a cycle.
+
+    >>> network = seqbp.BayesianNetwork()
+    >>> network.add_variable("rain", ["yes", "no"])
+    >>> network.add_variable("grass", ["wet", "dry"])
+    >>> network.add_table("rain", [], [0.2, 0.8])
+    >>> network.add_table("grass", ["rain"], [[1.0, 0.0], [0.25, 0.75]])
+    >>> network.to_factor_graph().exact({"grass": "wet"}).marginal("rain")
+    array([0.5, 0.5])
     """
 
     def __init__(self, tolerance: float = 1e-6) -> None:
@@ -33,27 +45,31 @@ class BayesianNetwork:
 
     @property
     def variables(self) -> tuple[Name, ...]:
+        """The variables' names, in the order added."""
         return self._graph.variables
 
     def states(self, variable: Name) -> tuple[Name, ...]:
+        """A variable's states, in order."""
         return self._graph.states(variable)
 
     def parents(self, variable: Name) -> tuple[Name, ...]:
+        """A variable's parents, in the order of its table's axes. It has none until it has a table."""
         self.states(variable)  # raises for an unknown name
         return self._parents.get(variable, ())
 
     def add_variable(self, name: Name, states: int | Iterable[Name]) -> None:
+        """`name` is anything hashable. `states` is a list of names, or a count for 0, 1, 2, ..."""
         self._graph.add_variable(name, states)
 
-    def add_table(self, variable: Name, parents: Iterable[Name], table: Any) -> None:
-        """P(variable | parents), with an axis for each parent and the variable's own axis last."""
+    def add_table(self, variable: Name, parents: Iterable[Name], table: ArrayLike) -> None:
+        """Give P(variable | parents), with an axis for each parent and the variable's own axis last."""
         parents = as_list(parents, f"the parents of {variable!r}")
         axes = [self.states(name) for name in (*parents, variable)]
         if variable in self._parents:
             raise SeqbpError(f"{variable!r} already has a table")
         if variable in parents:
             raise SeqbpError(f"the arcs form a cycle: {variable!r} -> {variable!r}")
-        rows = make_table(table, axes, False, f"the table of {variable!r}").values
+        rows = read_table(table, axes, f"the table of {variable!r}").values
         self._graph.add_factor([*parents, variable], self._normalised(variable, parents, rows))
         self._parents[variable] = parents
 

@@ -2,27 +2,27 @@
 
 import operator
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 from seqbp.errors import SeqbpError, unknown_name
-from seqbp.graphs.checks import as_list
-from seqbp.graphs.tables import Axes, check_entries
+from seqbp.graphs.checks import as_list, check_entries
 
 Name = Any  # anything hashable: a string, an integer, a tuple
+Scope = tuple[int, ...]  # the numbers of some distinct variables
+Axes = Sequence[Sequence[Name]]  # the states of each of a table's variables
 _MOST_SUGGESTIONS = 10_000  # names compared with an unknown one
 
 
+@dataclass
 class Variables:
-    def __init__(self) -> None:
-        self.names: list[Name] = []
-        self.states: list[Sequence[Name]] = []
-        self.numbers: dict[Name, int] = {}
+    names: list[Name] = field(default_factory=list)
+    states: list[Sequence[Name]] = field(default_factory=list)
+    numbers: dict[Name, int] = field(default_factory=dict)
 
     def copy(self) -> "Variables":
-        twin = Variables()
-        twin.names, twin.states, twin.numbers = self.names.copy(), self.states.copy(), self.numbers.copy()
-        return twin
+        return Variables(self.names.copy(), self.states.copy(), self.numbers.copy())
 
     def add(self, name: Name, states: int | Iterable[Name]) -> None:
         try:
@@ -66,8 +66,7 @@ class Variables:
                 found.append(self.state_number(variable, state))  # names the unknown state
         return found
 
-    def scope(self, names: Iterable[Name]) -> tuple[int, ...]:
-        """The numbers of a list of distinct variables."""
+    def scope(self, names: Iterable[Name]) -> Scope:
         scope = tuple(map(self.number, as_list(names, "the variables")))
         if len(set(scope)) < len(scope):
             raise SeqbpError(f"a variable is listed twice in {self.named(scope)}")

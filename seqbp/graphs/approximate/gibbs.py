@@ -1,26 +1,47 @@
-"""Gibbs sampling: draw each free variable in turn from its distribution given all the others."""
+"""Gibbs sampling (Geman and Geman, 1984): draw each free variable in turn, given all the others."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from seqbp._jit.elementary import softmax
 from seqbp._jit.policy import entry, helper
 from seqbp._jit.rows import row
 from seqbp._jit.simd import view
 from seqbp._support.arrays import Array
-from seqbp.graphs.arrays import to_probabilities
-from seqbp.graphs.factors import FREE, Factors, Wiring
+from seqbp.engine.semirings import SUM_PRODUCT, draw
+from seqbp.graphs.flat import FREE, Factors, Wiring
+from seqbp.graphs.problem import Problem
+
+_UNIFORMS_AT_ONCE = 2**16
 
 
 class Walk(NamedTuple):
+    """The state of one Markov chain."""
+
     states: Array  # variable -> its present state
     entries: Array  # factor -> the place in `scores` that those states select
     best_states: Array  # the best that any sweep has ended on
     best_score: Array  # one number; -inf until a sweep ends on possible states
 
 
+def start_walk(problem: Problem, states: Array) -> Walk:
+    entries = problem.graph.entries(states)
+    return Walk(states.copy(), entries, states.copy(), problem.graph.factors.scores[entries].sum(keepdims=True))
+
+
+def walk_on(problem: Problem, walk: Walk, sweeps: int, random: np.random.Generator) -> Array:
+    """The sum, over some more sweeps, of each variable's conditional distributions."""
+    graph, variables = problem.graph, len(problem.observed)
+    sums, batch = np.zeros(graph.factors.state_starts[-1]), _UNIFORMS_AT_ONCE // (variables + 1) + 1
+    for done in range(0, sweeps, batch):
+        uniforms = random.random((min(batch, sweeps - done), variables))
+        _sweep(graph.factors, graph.wiring, problem.observed, walk, uniforms, sums)
+    return sums
+
+
 @entry
-def sweep(factors: Factors, wiring: Wiring, observed: Array, walk: Walk, uniforms: Array, sums: Array) -> None:
+def _sweep(factors: Factors, wiring: Wiring, observed: Array, walk: Walk, uniforms: Array, sums: Array) -> None:
     """One sweep for each row of `uniforms`. The distribution of each draw is added to `sums`."""
     spare, zeros = np.empty(len(sums)), np.empty(len(sums))
     for index in range(len(uniforms)):
@@ -28,7 +49,7 @@ def sweep(factors: Factors, wiring: Wiring, observed: Array, walk: Walk, uniform
             shares = view(spare, 0, factors.sizes[variable])
             if observed[variable] == FREE:
                 _conditional(factors, wiring, walk, variable, shares, zeros)
-                _move(wiring, walk, variable, _draw(shares, uniforms[index, variable]))
+                _move(wiring, walk, variable, draw(SUM_PRODUCT, shares, uniforms[index, variable]))
                 for state in range(len(shares)):
                     sums[factors.state_starts[variable] + state] += shares[state]
             else:
@@ -54,17 +75,7 @@ def _conditional(factors: Factors, wiring: Wiring, walk: Walk, variable: int, sh
             shares[state] = -np.inf
         elif fewest > 0.0:
             shares[state] = 0.0  # wander freely while it is impossible anyway
-    to_probabilities(shares)
-
-
-@helper
-def _draw(shares: Array, uniform: float) -> int:
-    """Rounding never yields a state without a share."""
-    chosen = 0
-    for state in range(len(shares)):
-        if shares[state] > 0.0 and uniform >= 0.0:
-            chosen, uniform = state, uniform - shares[state]
-    return chosen
+    softmax(shares, shares)
 
 
 @helper

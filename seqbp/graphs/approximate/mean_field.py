@@ -1,34 +1,36 @@
 """Mean field: the product of marginals that is nearest the distribution, by coordinate ascent.
 
+See Jordan, Ghahramani, Jaakkola and Saul (1999).
+
 q[v](x) in proportion to exp(sum over v's factors of E_q[ln table | v = x])
 ln Z   >= sum over the factors of E_q[ln table] + the entropy of q
 """
 
 import numpy as np
 
+from seqbp._jit.elementary import softmax
 from seqbp._jit.policy import entry, helper
 from seqbp._jit.rows import row
 from seqbp._jit.simd import view
 from seqbp._support.arrays import Array
-from seqbp.graphs.arrays import NONE, to_probabilities
-from seqbp.graphs.factors import FREE, Factors, Wiring
+from seqbp.graphs.flat import FREE, NONE, Factors, Wiring
 
 
 @entry
 def ascend(
-    factors: Factors, wiring: Wiring, observed: Array, q: Array, space: Array, most: int, tolerance: float
+    factors: Factors, wiring: Wiring, observed: Array, q: Array, max_iterations: int, tolerance: float
 ) -> tuple[int, float, float]:
-    """Improve `q` in place. Returns the rounds, the largest move in the last, and the expected score."""
-    scores, rounds, change = np.empty(len(q) + 1), 0, np.inf
-    while rounds < most and change > tolerance:
-        rounds, change = rounds + 1, 0.0
+    """Improve `q` in place. Returns the iterations, the largest move in the last, and the expected score."""
+    scores, space, iterations, change = np.empty(len(q) + 1), np.empty(wiring.room), 0, np.inf
+    while iterations < max_iterations and change > tolerance:
+        iterations, change = iterations + 1, 0.0
         for variable in range(len(observed)):
             if observed[variable] == FREE:
                 change = max(change, _update(factors, wiring, variable, q, space, scores))
     scores[0] = 0.0
     for factor in range(len(wiring.table_sizes)):
-        _add_expectation(factors, factor, NONE, 1, q, space, view(scores, 0, 1))
-    return rounds, change, scores[0]
+        _add_mean(factors, factor, NONE, 1, q, space, view(scores, 0, 1))
+    return iterations, change, scores[0]
 
 
 @helper
@@ -38,18 +40,16 @@ def _update(factors: Factors, wiring: Wiring, variable: int, q: Array, space: Ar
     for state in range(size):
         scores[state] = 0.0
     for at in range(len(edges)):
-        _add_expectation(factors, wiring.factor_of[edges[at]], variable, wiring.strides[edges[at]], q, space, scores)
+        _add_mean(factors, wiring.factor_of[edges[at]], variable, wiring.strides[edges[at]], q, space, scores)
     change = 0.0
-    if to_probabilities(scores):
+    if softmax(scores, scores):
         for state in range(size):
             change, marginal[state] = max(change, abs(scores[state] - marginal[state])), scores[state]
     return change
 
 
 @helper
-def _add_expectation(
-    factors: Factors, factor: int, held: int, stride: int, q: Array, weights: Array, scores: Array
-) -> None:
+def _add_mean(factors: Factors, factor: int, held: int, stride: int, q: Array, weights: Array, scores: Array) -> None:
     """scores[x] += E_q[ln table | held = x]. An entry of weight zero adds nothing, even if it is -inf."""
     scope, count = row(factors.scopes, factor), 1
     weights[0] = 1.0

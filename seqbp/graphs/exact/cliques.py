@@ -1,23 +1,28 @@
-"""Edges of a junction tree. A node is a clique, and its state is an entry of the clique's table.
+"""The junction tree as an edge kind of the engine. A node is a clique, and its state is an entry of its table.
 
 An edge allows just the pairs of entries that agree on the separator, so sending a message is summing
-one table onto the separator and multiplying the result into the other.
+one table onto the separator and multiplying the result into the other. The engine's `collect` and
+`distribute` are then Hugin propagation (Jensen, Lauritzen and Olesen, 1990).
 """
 
 from typing import NamedTuple
 
-from seqbp._jit.policy import entry, helper, methods
-from seqbp._jit.rows import Ragged, divide, fill, row, whole_lanes
+from seqbp._jit.policy import entry, methods
+from seqbp._jit.rows import Ragged, divide, divide_by, fill, row, whole_lanes
 from seqbp._jit.simd import LANES, splat, store, view
 from seqbp._support.arrays import Array
-from seqbp.engine.forest import Forest
-from seqbp.engine.passes import sweep_forest
-from seqbp.engine.semirings import LOG_SMALLEST, Semiring
-from seqbp.engine.sweeps import Tree
-from seqbp.graphs.arrays import NONE
+from seqbp.engine.semirings import LOG_SMALLEST, LOG_SUM_PRODUCT, Semiring
 from seqbp.graphs.exact.junction import JunctionTree, separator
 from seqbp.graphs.exact.projection import Projector, matching_entry, multiply_in, sum_onto
-from seqbp.graphs.factors import Factors
+from seqbp.graphs.flat import NONE, Factors, Lists
+
+
+class Wanted(NamedTuple):
+    """The marginals that a pass writes: those of the variables, or those of some factors."""
+
+    sources: Lists  # table -> the marginals that are read from it
+    scopes: Ragged  # marginal -> its variables
+    starts: Array  # marginal -> its first place in the output; one of no length is skipped
 
 
 @methods
@@ -26,8 +31,8 @@ class CliqueEdges(NamedTuple):
     factors: Factors
     values: Array  # the factors' tables in the semiring's terms: their weights or their scores
     projector: Projector
-    shared: Array  # space: the marginal of the separator that `remove` last crossed
-    outputs: Array  # factor f's marginal is written to outputs[f] : outputs[f + 1]; empty for none
+    shared: Array  # space: the marginal of the separator that `divide_out` last crossed
+    wanted: Wanted
 
     def belief_width(self, node: int) -> int:
         return whole_lanes(self.tree.table_sizes[node])
@@ -37,14 +42,13 @@ class CliqueEdges(NamedTuple):
 
     def load(self, semiring: Semiring, node: int, side: int, belief: Array) -> float:
         """The product of the clique's factors. Its range is checked once their floors allow a breach."""
-        one = semiring.from_log(splat(0.0))
         for at in range(0, len(belief), LANES):
-            store(belief, at, one)
+            store(belief, at, semiring.from_log(splat(0.0)))
         for at in range(self.tree.table_sizes[node], len(belief)):
             belief[at] = semiring.zero
-        log_scale, floor, factor = 0.0, 0.0, self.tree.factors.first[node]
+        log_scale, floor, factor = 0.0, 0.0, self.tree.factors.first[2 * node]
         while factor != NONE:
-            scope, table = (row(self.factors.scopes, factor), view(self.values, self.factors.table_starts[factor], 0))
+            scope, table = row(self.factors.scopes, factor), view(self.values, self.factors.table_starts[factor], 0)
             multiply_in(semiring, self.projector, row(self.tree.members, node), belief, scope, table)
             log_scale += self.factors.log_scales[factor]
             floor += self.factors.floors[factor]
@@ -65,18 +69,24 @@ class CliqueEdges(NamedTuple):
         divide(semiring, shared, message, message)
 
     def send_down(self, semiring: Semiring, node: int, outside: Array, belief: Array, spare: Array) -> None:
-        members = row(self.tree.members, node)
-        multiply_in(semiring, self.projector, members, belief, separator(self.tree, node), outside)
+        multiply_in(semiring, self.projector, row(self.tree.members, node), belief, separator(self.tree, node), outside)
 
     def add_expected_counts(self, semiring: Semiring, node: int, outside: Array, belief: Array, counts: Array) -> None:
         """An edge has no table of its own to count for. `report` gives the factors' marginals."""
 
     def report(self, semiring: Semiring, node: int, belief: Array, marginals: Array) -> None:
-        """Write the marginals of the factors that `outputs` asks for, or else of the variables."""
-        if len(self.outputs):
-            _report_factors(semiring, self, node, belief, marginals)
-        else:
-            _report_variables(semiring, self, node, belief, marginals)
+        """Write the wanted marginals that are read from the clique's table, and then those from its separator's."""
+        for on_separator in range(2):
+            members = separator(self.tree, node) if on_separator else row(self.tree.members, node)
+            table = view(self.shared, 0, 0) if on_separator else belief
+            index = self.wanted.sources.first[2 * node + on_separator]
+            while index != NONE:
+                marginal = row(Ragged(marginals, self.wanted.starts), index)
+                if len(marginal):
+                    sum_onto(semiring, self.projector, members, table, row(self.wanted.scopes, index), marginal)
+                for at in range(len(marginal)):
+                    marginal[at] = semiring.to_probability(marginal[at])
+                index = self.wanted.sources.following[index]
 
     def options(self, semiring: Semiring, node: int, above: int, belief: Array, weights: Array) -> int:
         """One option for each joint state of the clique's own variables."""
@@ -97,41 +107,22 @@ class CliqueEdges(NamedTuple):
 
 
 @entry
-def clique_pass(
-    semiring: Semiring, edges: CliqueEdges, forest: Forest, log_z: Array, marginals: Array, counts: Ragged, space: Tree
-) -> None:
-    """`marginal_pass` in space that NumPy made. NumPy asks for huge pages, which saves most page faults."""
-    sweep_forest(semiring, edges, forest, space, log_z, marginals, counts)
+def fill_separators(edges: CliqueEdges, beliefs: Ragged, up: Ragged, down: Ragged) -> None:
+    """Every message, kept whole for reading: the steps of `collect` and `distribute` in logs, without rescaling.
 
-
-@helper
-def _report_variables(semiring: Semiring, edges: CliqueEdges, node: int, belief: Array, marginals: Array) -> None:
-    tree, factors = edges.tree, edges.factors
-    for on_separator in range(2):
-        members = separator(tree, node) if on_separator else row(tree.members, node)
-        table = view(edges.shared, 0, 0) if on_separator else belief
-        variable = tree.readings.first[2 * node + on_separator]
-        while variable != NONE:
-            marginal = view(marginals, factors.state_starts[variable], factors.sizes[variable])
-            scope = view(edges.projector.variables, variable, 1)
-            _write_marginal(semiring, edges.projector, members, table, scope, marginal)
-            variable = tree.readings.following[variable]
-
-
-@helper
-def _report_factors(semiring: Semiring, edges: CliqueEdges, node: int, belief: Array, marginals: Array) -> None:
-    members, factor = row(edges.tree.members, node), edges.tree.factors.first[node]
-    while factor != NONE:
-        marginal = view(marginals, edges.outputs[factor], edges.outputs[factor + 1] - edges.outputs[factor])
-        if len(marginal):
-            _write_marginal(semiring, edges.projector, members, belief, row(edges.factors.scopes, factor), marginal)
-        factor = edges.tree.factors.following[factor]
-
-
-@helper
-def _write_marginal(
-    semiring: Semiring, projector: Projector, members: Array, table: Array, scope: Array, marginal: Array
-) -> None:
-    sum_onto(semiring, projector, members, table, scope, marginal)
-    for at in range(len(marginal)):
-        marginal[at] = semiring.to_probability(marginal[at])
+    Rows are cliques, padded to whole vectors. A clique's number is higher than its parent's.
+    """
+    parents = edges.tree.parents
+    for clique in range(len(parents)):
+        log_scale = edges.load(LOG_SUM_PRODUCT, clique, 0, row(beliefs, clique))
+        divide_by(LOG_SUM_PRODUCT, row(beliefs, clique), -log_scale)  # puts the scale back
+    for clique in range(len(parents) - 1, 0, -1):
+        if parents[clique] >= 0:
+            edges.send_up(LOG_SUM_PRODUCT, clique, row(beliefs, clique), row(up, clique), row(beliefs, parents[clique]))
+    for at in range(len(up.values)):
+        down.values[at] = up.values[at]
+    for clique in range(len(parents)):
+        if parents[clique] >= 0:
+            belief, message = row(beliefs, clique), row(down, clique)
+            edges.divide_out(LOG_SUM_PRODUCT, clique, row(beliefs, parents[clique]), message)
+            edges.send_down(LOG_SUM_PRODUCT, clique, message, belief, belief)

@@ -1,7 +1,7 @@
 """The moral graph during elimination, with each variable's fill-in kept up to date as it changes.
 
-A variable's fill is the sum of mass(a) mass(b) over the pairs of its neighbours that have no link.
-Adding a link costs the smaller of its ends' degrees, so a hub of any degree is cheap.
+A variable's fill-in is the sum of mass(a) mass(b) over the pairs of its neighbours that are not adjacent.
+Adding an edge costs the smaller of its ends' degrees, so a variable of any degree is cheap.
 """
 
 from typing import NamedTuple
@@ -10,104 +10,87 @@ import numpy as np
 
 from seqbp._jit.policy import allocator, helper
 from seqbp._support.arrays import Array
-from seqbp.graphs.arrays import NONE, filled
+from seqbp.graphs.flat import NONE, Lists, empty_lists, filled, push
 
 
 class MoralGraph(NamedTuple):
-    """Link k has the halves 2k and 2k + 1, one in the list of each of its ends."""
+    """Edge k is the arcs 2k and 2k + 1, one from each of its ends."""
 
-    masses: Array
-    log_sizes: Array
-    first_half: Array  # variable -> the head of its list
-    next_half: Array
-    neighbour: Array  # half -> the variable that it leads to
-    first_link: Array  # hash of a pair -> the head of a list of links
-    next_link: Array
-    link_count: Array  # one number
+    arcs: Lists  # variable -> the arcs from it
+    heads: Array  # arc -> the variable that it leads to
+    buckets: Lists  # the hash of a pair of variables -> edges
+    edge_count: Array  # one number
     removed: Array
     degrees: Array
-    fills: Array
+    masses: Array
     neighbour_masses: Array  # variable -> the sum over its neighbours
+    fills: Array
+    log_sizes: Array
     log_weights: Array  # variable -> ln of the size of the table over it and its neighbours
 
 
 @allocator
-def unlinked_graph(sizes: Array, weighted: bool, room: int) -> MoralGraph:
-    """A graph with room for `room` links."""
+def edgeless_graph(sizes: Array, weighted: bool, room: int) -> MoralGraph:
+    """A graph with room for `room` edges. A variable's mass is its size if `weighted`, and otherwise one."""
     count = len(sizes)
     masses, log_sizes, log_weights = np.empty(count), np.empty(count), np.empty(count)
     for variable in range(count):
         masses[variable] = sizes[variable] if weighted else 1.0
         log_sizes[variable] = log_weights[variable] = np.log(sizes[variable])
-    buckets = 8
-    while buckets < 4 * count:
-        buckets *= 2
-    return MoralGraph(
-        masses,
-        log_sizes,
-        filled(count, NONE),
-        np.empty(2 * room, np.int64),
-        np.empty(2 * room, np.int64),
-        filled(buckets, NONE),
-        np.empty(room, np.int64),
-        filled(1, 0),
-        filled(count, 0),
-        filled(count, 0),
-        np.zeros(count),
-        np.zeros(count),
-        log_weights,
-    )
+    arcs, heads = empty_lists(count, 2 * room), np.empty(2 * room, np.int64)
+    buckets = empty_lists(8 << int(np.log2(count + 1)), room)
+    edge_count, removed, degrees = filled(1, 0), filled(count, 0), filled(count, 0)
+    sums, fills = np.zeros(count), np.zeros(count)
+    return MoralGraph(arcs, heads, buckets, edge_count, removed, degrees, masses, sums, fills, log_sizes, log_weights)
 
 
 @helper
-def are_linked(graph: MoralGraph, a: int, b: int) -> bool:
-    link = graph.first_link[_bucket(graph, a, b)]
-    while link != NONE:
-        if graph.neighbour[2 * link] == min(a, b) and graph.neighbour[2 * link + 1] == max(a, b):
-            return True
-        link = graph.next_link[link]
-    return False
+def are_adjacent(graph: MoralGraph, a: int, b: int) -> bool:
+    edge = graph.buckets.first[_bucket(graph, a, b)]
+    while edge != NONE and (graph.heads[2 * edge] != min(a, b) or graph.heads[2 * edge + 1] != max(a, b)):
+        edge = graph.buckets.following[edge]
+    return edge != NONE
 
 
 @helper
 def list_neighbours(graph: MoralGraph, variable: int, found: Array) -> int:
-    """Returns their count. Removed variables are dropped from the list on the way."""
-    count, previous, half = 0, NONE, graph.first_half[variable]
-    while half != NONE:
-        if not graph.removed[graph.neighbour[half]]:
-            found[count], previous = graph.neighbour[half], half
+    """Returns their count. Arcs to removed variables are dropped on the way."""
+    count, previous, arc = 0, NONE, graph.arcs.first[variable]
+    while arc != NONE:
+        if not graph.removed[graph.heads[arc]]:
+            found[count], previous = graph.heads[arc], arc
             count += 1
         elif previous == NONE:
-            graph.first_half[variable] = graph.next_half[half]
+            graph.arcs.first[variable] = graph.arcs.following[arc]
         else:
-            graph.next_half[previous] = graph.next_half[half]
-        half = graph.next_half[half]
+            graph.arcs.following[previous] = graph.arcs.following[arc]
+        arc = graph.arcs.following[arc]
     return count
 
 
 @helper
-def add_link(graph: MoralGraph, a: int, b: int, common: Array) -> int:
-    """Link a and b. Their common neighbours, whose fill drops, go in `common`; returns their count."""
+def add_edge(graph: MoralGraph, a: int, b: int, common: Array) -> int:
+    """Join a and b. Their common neighbours, whose fill-in drops, go in `common`; returns their count."""
     few, many = (a, b) if graph.degrees[a] < graph.degrees[b] else (b, a)
     count, common_mass = 0, 0.0
     for at in range(list_neighbours(graph, few, common)):
         other = common[at]
-        if are_linked(graph, other, many):
+        if are_adjacent(graph, other, many):
             graph.fills[other] -= graph.masses[a] * graph.masses[b]
             common[count] = other
             count, common_mass = count + 1, common_mass + graph.masses[other]
 
-    link, bucket = graph.link_count[0], _bucket(graph, a, b)
-    graph.link_count[0] += 1
-    graph.next_link[link], graph.first_link[bucket] = graph.first_link[bucket], link
-    _add_half(graph, 2 * link, max(a, b), min(a, b), common_mass)
-    _add_half(graph, 2 * link + 1, min(a, b), max(a, b), common_mass)
+    edge = graph.edge_count[0]
+    graph.edge_count[0] += 1
+    push(graph.buckets, _bucket(graph, a, b), edge)
+    _add_arc(graph, 2 * edge, max(a, b), min(a, b), common_mass)
+    _add_arc(graph, 2 * edge + 1, min(a, b), max(a, b), common_mass)
     return count
 
 
 @helper
 def remove_variable(graph: MoralGraph, variable: int, neighbours: Array) -> None:
-    """Take out a variable whose neighbours are all linked to each other."""
+    """Take out a simplicial variable: one whose neighbours are all adjacent to each other."""
     graph.removed[variable], mass = 1, graph.masses[variable]
     for at in range(len(neighbours)):
         other = neighbours[at]
@@ -119,15 +102,16 @@ def remove_variable(graph: MoralGraph, variable: int, neighbours: Array) -> None
 
 
 @helper
-def _add_half(graph: MoralGraph, half: int, source: int, target: int, common_mass: float) -> None:
-    graph.neighbour[half] = target
-    graph.next_half[half], graph.first_half[source] = graph.first_half[source], half
-    graph.fills[source] += graph.masses[target] * (graph.neighbour_masses[source] - common_mass)
-    graph.neighbour_masses[source] += graph.masses[target]
-    graph.log_weights[source] += graph.log_sizes[target]
-    graph.degrees[source] += 1
+def _add_arc(graph: MoralGraph, arc: int, tail: int, head: int, common_mass: float) -> None:
+    graph.heads[arc] = head
+    push(graph.arcs, tail, arc)
+    graph.fills[tail] += graph.masses[head] * (graph.neighbour_masses[tail] - common_mass)
+    graph.neighbour_masses[tail] += graph.masses[head]
+    graph.log_weights[tail] += graph.log_sizes[head]
+    graph.degrees[tail] += 1
 
 
 @helper
 def _bucket(graph: MoralGraph, a: int, b: int) -> int:
-    return (min(a, b) * 2654435761 + max(a, b) * 40503) >> 3 & (len(graph.first_link) - 1)
+    """The number of buckets is a power of two."""
+    return (min(a, b) * 2654435761 + max(a, b) * 40503) >> 3 & (len(graph.buckets.first) - 1)

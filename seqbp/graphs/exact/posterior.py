@@ -4,41 +4,71 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from seqbp._support.arrays import Array
+from seqbp._support.arrays import Array, ranges
 from seqbp._support.checks import are_booleans, as_count, as_mask, random_generator
+from seqbp.graphs.checks import check_axes, check_entries
 from seqbp.graphs.exact.solver import Solver
-from seqbp.graphs.factors import FREE
-from seqbp.graphs.marginals import Marginals
-from seqbp.graphs.model import Model, Problem, likelihood_table
-from seqbp.graphs.tables import check_axes, check_entries, make_table
-from seqbp.graphs.variables import Name
+from seqbp.graphs.factors import FactorTable, make_table
+from seqbp.graphs.flat import FREE
+from seqbp.graphs.problem import FrozenGraph, Marginals, Problem
+from seqbp.graphs.variables import Name, Scope
 
 if TYPE_CHECKING:
     from seqbp.graphs.drawing import Drawing
 
 
 class Clique(NamedTuple):
+    """A node of the junction tree, as `GraphPosterior.cliques` lists them.
+
+    Attributes:
+        variables: Its variables.
+        parent: Its parent's index in that list, or None for a root.
+        separator: The variables that it shares with its parent.
+        entries: The size of its table.
+    """
+
     variables: tuple[Name, ...]
-    parent: int | None  # an index into the list of cliques
-    separator: tuple[Name, ...]  # the variables that it shares with its parent
-    entries: int  # in its table
+    parent: int | None
+    separator: tuple[Name, ...]
+    entries: int
 
 
 class CliqueMessage(NamedTuple):
-    sender: int  # an index into the list of cliques
+    """A message of the junction tree, as `GraphPosterior.messages` lists them.
+
+    Attributes:
+        sender: An index into `GraphPosterior.cliques`.
+        receiver: Another such index.
+        variables: The separator between the two.
+        log_values: Natural logs, with an axis for each of those variables.
+    """
+
+    sender: int
     receiver: int
     variables: tuple[Name, ...]
-    log_values: Array  # with an axis for each variable
+    log_values: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GraphPosterior(Marginals):
-    """Made by `FactorGraph.exact`. If the evidence is impossible, every query raises `ImpossibleError`."""
+    """The exact distribution that `FactorGraph.exact` returns. It is immutable, picklable and safe across threads.
 
+    Raises:
+        ImpossibleError: From every query, if the evidence is impossible.
+
+    >>> graph = seqbp.FactorGraph()
+    >>> graph.add_variable("coin", ["heads", "tails"])
+    >>> _ = graph.add_factor(["coin"], [1, 3])
+    >>> posterior = graph.exact()
+    >>> posterior.marginal("coin"), posterior.best()
+    (array([0.25, 0.75]), {'coin': 'tails'})
+    """
+
+    _graph: FrozenGraph
     _solver: Solver
 
     def __repr__(self) -> str:
@@ -55,58 +85,53 @@ class GraphPosterior(Marginals):
         """ln of the summed weight of all that fits the evidence: ln P(evidence) in a Bayesian network."""
         return self._log_z
 
-    def probability(self, assignment: Mapping[Name, Any]) -> float:
-        """P(assignment | evidence), for {variable: a state, or a set of states} on any variables."""
+    def probability(self, assignment: Mapping[Name, Name]) -> float:
+        """P(assignment | evidence), for {variable: a state, a set of states or a mask of them} on any variables."""
         return math.exp(self.log_prob(assignment))
 
-    def log_prob(self, assignment: Mapping[Name, Any]) -> float:
-        """ln P(assignment | evidence) = ln Z(assignment and evidence) - ln Z(evidence)."""
+    def log_prob(self, assignment: Mapping[Name, Name]) -> float:
+        """ln `probability(assignment)`, which is ln Z(assignment and evidence) - ln Z(evidence)."""
         narrowed, log_z = _narrow(self._solver.problem, assignment), self._log_z
         return min(Solver(narrowed, self._solver.max_bytes).log_partition() - log_z, 0.0)
 
     def joint(self, variables: Iterable[Name]) -> Array:
         """P(variables | evidence), with an axis for each. They need not share a factor or a clique."""
-        model = self._model()
-        scope = model.variables.scope(variables)
-        shape = model.variables.shape(scope)
+        scope = self._graph.variables.scope(variables)
+        shape = self._graph.variables.shape(scope)
         check_axes(len(scope), "this joint table")
         check_entries(math.prod(shape), "this joint table")
         # A factor of ones changes nothing, but it brings its variables into one clique.
-        extended = model.extended([scope], [make_table(np.ones(shape), model.variables.axes(scope), False, "ones")])
-        solver = Solver(replace(self._solver.problem, model=extended), self._solver.max_bytes)
-        return _factor_marginal(solver, len(model.scopes))
+        extended = replace(self._solver.problem, graph=self._graph.extended({scope: make_table(np.ones(shape))}))
+        return _factor_marginal(Solver(extended, self._solver.max_bytes), len(self._graph.scopes))
 
     def factor_marginal(self, factor: int) -> Array:
-        """The joint marginal of a factor's variables, by the number that `add_factor` returned."""
+        """The joint marginal of a factor's variables, shaped like its table. `factor` is what `add_factor` returned."""
         return _factor_marginal(self._solver, as_count(factor, "factor", 0, self._factor_count() - 1))
 
     def factor_marginals(self) -> list[Array]:
         """The joint marginal of each factor's variables, shaped like its table."""
-        tables = self._model().tables
-        marginals, starts = self._solver.factor_marginals(np.ones(len(tables), bool))
-        parts = zip(tables[: self._factor_count()], starts, starts[1:])
+        marginals, starts = self._solver.factor_marginals()
+        parts = zip(self._graph.tables[: self._factor_count()], starts, starts[1:])
         return [marginals[first:end].reshape(table.values.shape) for table, first, end in parts]
 
     def best(self) -> dict[Name, Name]:
-        """The most probable completion, evidence included. Of tied ones it is always the same one."""
-        return self._model().variables.assignment(self._solver.best().tolist())
+        """The most probable completion as {variable: state}, evidence included. A tie always falls the same way."""
+        return self._graph.variables.assignment(self._solver.best().tolist())
 
     def sample(self, n: int, seed: int | None = 0) -> list[dict[Name, Name]]:
-        """n independent exact samples of all the variables."""
+        """`n` independent exact samples, each {variable: state}. A `seed` of None gives new ones each time."""
         states = self._solver.sample(as_count(n, "n"), random_generator(seed))
-        return list(map(self._model().variables.assignment, states.tolist()))
+        return list(map(self._graph.variables.assignment, states.tolist()))
 
     def entropy(self) -> float:
-        """In nats: ln Z less the expected score."""
-        factors = self._model().factors
-        marginals, starts = self._solver.factor_marginals(np.ones(len(factors.table_starts), bool))
-        entries = np.arange(len(marginals)) + np.repeat(factors.table_starts - starts[:-1], np.diff(starts))
-        expected = marginals @ np.where(marginals > 0, factors.scores[entries], 0.0)
-        return max(float(self._log_z - factors.log_scales.sum() - expected), 0.0)
+        """The entropy in nats, which is ln Z less the expected score."""
+        factors, (marginals, starts) = self._graph.factors, self._solver.factor_marginals()
+        scores = factors.scores[ranges(factors.table_starts, np.diff(starts))]
+        return max(float(self._log_z - factors.log_scales.sum() - marginals @ np.where(marginals > 0, scores, 0)), 0.0)
 
     def cliques(self) -> list[Clique]:
         """The junction tree over the unobserved variables, each clique after its parent."""
-        tree, named = self._solver.plan.tree, self._model().variables.named
+        tree, named = self._solver.plan.tree, self._graph.variables.named
         members, starts = tree.members.values.tolist(), tree.members.starts.tolist()
         cliques = []
         for index in range(1, len(tree.parents)):  # clique 0 is the engine's, for the evidence
@@ -118,10 +143,10 @@ class GraphPosterior(Marginals):
     def messages(self) -> list[CliqueMessage]:
         """The junction tree's messages at their true scale: in to the roots, then out from them.
 
-        A message outwards is the sender's belief divided by the message that came in, with 0 / 0 = 0.
+        A message outwards comes by Hugin division: the sender's belief over the message that came in, with 0 / 0 = 0.
         """
         self.log_partition()  # raises if the evidence is impossible
-        variables, (up, down) = self._model().variables, self._solver.messages()
+        variables, (up, down) = self._graph.variables, self._solver.messages()
         inwards, outwards = [], []
         for index, (_, parent, separator, _) in enumerate(self.cliques()):
             if parent is not None:
@@ -131,51 +156,50 @@ class GraphPosterior(Marginals):
         return inwards[::-1] + outwards
 
     def draw(self, messages: bool = False) -> "Drawing":
-        """The junction tree. Its `source` is DOT, and a notebook shows it as SVG."""
-        from seqbp.graphs.drawing import draw_junction_tree
+        """The junction tree as a `graphviz.Graph`, with separators on its edges and, if `messages`, numbered arrows."""
+        from seqbp.graphs.drawing import Drawing, label
 
-        return draw_junction_tree(self.cliques(), self.messages() if messages else [])
+        drawing = Drawing("junction_tree", node_attr={"shape": "box", "style": "rounded"})
+        for index, clique in enumerate(self.cliques()):
+            drawing.node(f"c{index}", label(clique.variables))
+            if clique.parent is not None:
+                drawing.edge(f"c{clique.parent}", f"c{index}", label(clique.separator))
+        for step, message in enumerate(self.messages() if messages else [], 1):
+            drawing.add_message(step, f"c{message.sender}", f"c{message.receiver}", message.log_values)
+        return drawing
 
     @cached_property
     def _log_z(self) -> float:
-        if "_solution" in vars(self):
-            return self._solution[0]
-        return self._solver.possible(self._solver.log_partition())
+        return self._solver.problem.possible(self._solver.log_partition())
 
     @cached_property
-    def _solution(self) -> tuple[float, Array]:
-        return self._solver.marginals()
-
-    def _all_marginals(self) -> Array:
-        return self._solution[1]
-
-    def _model(self) -> Model:
-        return self._solver.problem.model
+    def _marginals(self) -> Array:  # type: ignore[override]
+        vars(self)["_log_z"], marginals = self._solver.marginals()  # the same pass gives both
+        return marginals
 
     def _factor_count(self) -> int:
         """The user's factors, without those of the soft evidence."""
-        return len(self._model().scopes) - len(self._model().added)
+        return len(self._graph.scopes) - len(self._graph.added)
 
 
 def _factor_marginal(solver: Solver, factor: int) -> Array:
-    tables = solver.problem.model.tables
+    tables = solver.problem.graph.tables
     return solver.factor_marginals(np.arange(len(tables)) == factor)[0].reshape(tables[factor].values.shape)
 
 
-def _narrow(problem: Problem, assignment: Mapping[Name, Any]) -> Problem:
+def _narrow(problem: Problem, assignment: Mapping[Name, Name]) -> Problem:
     """One state of a free variable becomes evidence. Anything else becomes a factor of zeros and ones."""
-    variables, observed = problem.model.variables, problem.observed.copy()
-    scopes, tables = [], []
+    variables, observed = problem.graph.variables, problem.observed.copy()
+    masks: dict[Scope, FactorTable] = {}
     for variable, wanted in variables.keyed(assignment, "the assignment"):
-        is_several = isinstance(wanted, set | frozenset | list) and wanted not in variables.states[variable]
+        states = variables.states[variable]
+        is_several = isinstance(wanted, set | frozenset | list) and wanted not in states
         if observed[variable] == FREE and not is_several:
             observed[variable] = variables.state_number(variable, wanted)
             continue
-        states = variables.states[variable]
         if is_several and type(wanted) is list and are_booleans(wanted) and not are_booleans(states):
-            weights: Any = as_mask(wanted, f"the mask of {variables.names[variable]!r}", states)
+            mask = as_mask(wanted, f"the mask of {variables.names[variable]!r}", states)
         else:
-            weights = np.isin(range(len(states)), variables.state_numbers(variable, wanted if is_several else [wanted]))
-        scopes.append((variable,))
-        tables.append(likelihood_table(variables, variable, weights))
-    return replace(problem, model=problem.model.extended(scopes, tables), observed=observed)
+            mask = np.isin(range(len(states)), variables.state_numbers(variable, wanted if is_several else [wanted]))
+        masks[variable,] = make_table(mask.astype(float))
+    return replace(problem, graph=problem.graph.extended(masks), observed=observed)

@@ -2,7 +2,7 @@
 
 Each entry of the big table matches one entry of the small. The big table is walked in order, in
 blocks. If its last axes match consecutive entries, or all match one entry, a block is such a run and
-is done in lanes. Otherwise a list of offsets, the same for every block, gives the matches.
+is done in SIMD vectors. Otherwise a list of offsets, the same for every block, gives the matches.
 """
 
 from typing import NamedTuple
@@ -17,20 +17,19 @@ _SHORTEST_LIST = 48  # entries in a scattered block, to spread the cost of start
 
 
 class Projector(NamedTuple):
-    variables: Array  # 0, 1, 2, ...: each is a scope of one
     sizes: Array  # variable -> its number of states
     observed: Array  # variable -> its state, or FREE. A small table is read at the observed states
     strides: Array  # space: variable -> its stride in the small table; zero between uses
     offsets: Array  # space: where each block starts in the small table, then the list within a block
-    lanes: Array  # space for one set of lanes
+    lanes: Array  # space for one SIMD vector
 
 
 @helper
 def multiply_in(
-    semiring: Semiring, projector: Projector, variables: Array, big: Array, scope: Array, small: Array
+    semiring: Semiring, projector: Projector, clique: Array, big: Array, scope: Array, small: Array
 ) -> None:
-    """big[variables] *= small[scope]."""
-    blocks, length, kind = _plan(projector, variables, scope)
+    """big[clique] *= small[scope]."""
+    blocks, length, kind = _plan_blocks(projector, clique, scope)
     listed = view(projector.offsets, blocks, length)
     for index in range(blocks):
         block, match = view(big, index * length, length), view(small, projector.offsets[index], length)
@@ -45,11 +44,9 @@ def multiply_in(
 
 
 @helper
-def sum_onto(
-    semiring: Semiring, projector: Projector, variables: Array, big: Array, scope: Array, small: Array
-) -> None:
-    """small[scope] <- the sum of big[variables] over the variables that are not in `scope`."""
-    blocks, length, kind = _plan(projector, variables, scope)
+def sum_onto(semiring: Semiring, projector: Projector, clique: Array, big: Array, scope: Array, small: Array) -> None:
+    """small[scope] <- the sum of big[clique] over the variables that are not in `scope`."""
+    blocks, length, kind = _plan_blocks(projector, clique, scope)
     listed = view(projector.offsets, blocks, length)
     for at in range(0, len(small), LANES):
         store_part(small, at, splat(semiring.zero))
@@ -82,7 +79,7 @@ def matching_entry(projector: Projector, variables: Array, entry: int, scope: Ar
 
 
 @helper
-def _plan(projector: Projector, variables: Array, scope: Array) -> tuple[int, int, int]:
+def _plan_blocks(projector: Projector, variables: Array, scope: Array) -> tuple[int, int, int]:
     """Fill `offsets`. Returns the number of blocks, their length and their kind."""
     first = _set_strides(projector, scope)
     split, length = len(variables), 1

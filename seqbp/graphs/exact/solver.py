@@ -1,7 +1,7 @@
-"""Running the engine's passes over a junction tree."""
+"""Choosing a junction tree within a memory limit, and running the engine's passes over it."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,107 +9,130 @@ from seqbp._jit.rows import Ragged, padded_width
 from seqbp._jit.simd import LANES
 from seqbp._support.arrays import Array, bounds_of
 from seqbp._support.checks import check_size
-from seqbp.engine import running
-from seqbp.engine.passes import backtrace_pass
-from seqbp.engine.semirings import LOG_SMALLEST, LOG_SUM_PRODUCT, MAX_SUM, Semiring, SumProduct
-from seqbp.engine.sweeps import Tree
-from seqbp.graphs.exact.cliques import CliqueEdges, clique_pass
+from seqbp.engine import passes, running
+from seqbp.engine.forest import Forest, tree_forest
+from seqbp.engine.semirings import LOG_SMALLEST, LOG_SUM_PRODUCT, MAX_SUM, SUM_PRODUCT, Semiring
+from seqbp.errors import TooLargeError
+from seqbp.graphs.exact.cliques import CliqueEdges, Wanted, fill_separators
+from seqbp.graphs.exact.junction import JunctionTree, join_cliques
 from seqbp.graphs.exact.projection import Projector
-from seqbp.graphs.exact.separators import fill_separators
-from seqbp.graphs.exact.triangulation import plan_for
-from seqbp.graphs.factors import FREE
-from seqbp.graphs.model import Problem
+from seqbp.graphs.exact.triangulation import WIDEST, triangulate
+from seqbp.graphs.flat import FREE
+from seqbp.graphs.problem import Problem
 
-_NOTHING, _NO_OUTPUTS = np.empty(0), np.empty(0, np.int64)
+# The tables of an elimination hold under twice the entries of its maximal cliques.
+_HIGHEST_MAX_BYTES = 8 * 2 ** (WIDEST - 1)
+_KEPT_PLANS = 16
+
+
+class Plan(NamedTuple):
+    tree: JunctionTree
+    forest: Forest
+    widest_table: int
+    widest_separator: int
+    bytes_needed: int
 
 
 class Solver:
     """Each pass has its own working space, so threads can share a solver."""
 
     def __init__(self, problem: Problem, max_bytes: int) -> None:
-        self.problem, self.max_bytes = problem, max_bytes
-        self.plan = plan_for(problem, max_bytes)
+        self.problem, self.max_bytes = problem, min(max_bytes, _HIGHEST_MAX_BYTES)
+        self.plan, self.factors = _plan_for(problem, self.max_bytes), problem.graph.factors
+        numbers = np.arange(len(problem.observed) + 1)
+        self._each_variable = Wanted(self.plan.tree.variables, Ragged(numbers, numbers), self.factors.state_starts)
 
     def log_partition(self) -> float:
         """ln Z, which is -inf if nothing is possible. The other passes raise then."""
-        return self._sum_product(_NOTHING, _NO_OUTPUTS)
+        return self._sum_product(self._each_variable, np.empty(0))
 
     def marginals(self) -> tuple[float, Array]:
         """ln Z, and all the variables' marginals, one after another."""
-        marginals = np.empty(self.problem.model.factors.state_starts[-1])
-        return self.possible(self._sum_product(marginals, _NO_OUTPUTS)), marginals
+        marginals = np.empty(self.factors.state_starts[-1])
+        return self.problem.possible(self._sum_product(self._each_variable, marginals)), marginals
 
-    def factor_marginals(self, wanted: Array) -> tuple[Array, Array]:
+    def factor_marginals(self, mask: Array | bool = True) -> tuple[Array, Array]:
         """The flat marginals of the factors that a mask selects, and where each factor's starts."""
-        starts = bounds_of(self.problem.model.wiring.table_sizes * wanted)
+        starts = bounds_of(self.problem.graph.wiring.table_sizes * mask)
         check_size(3 * int(starts[-1]), "the marginals of these factors", "ask for one at a time")
         marginals = np.empty(starts[-1])
-        self.possible(self._sum_product(marginals, starts))
+        self.problem.possible(self._sum_product(Wanted(self.plan.tree.factors, self.factors.scopes, starts), marginals))
         return marginals, starts
 
     def best(self) -> Array:
         entries, scores = np.empty((1, len(self.plan.tree.parents)), np.int64), running.unsolved(self.plan.forest)
-        edges = self._edges(_NO_OUTPUTS, MAX_SUM)
-        backtrace_pass(MAX_SUM, edges, self.plan.forest, scores, entries, running.NO_UNIFORMS)
-        self.possible(scores.sum())
+        passes.backtrace_pass(MAX_SUM, self._edges(MAX_SUM), self.plan.forest, scores, entries, running.NO_UNIFORMS)
+        self.problem.possible(scores.sum())
         return self._states(entries)[0]
 
     def sample(self, count: int, random: np.random.Generator) -> Array:
         shape = count, len(self.plan.tree.parents)
         numbers = count * (2 * shape[1] + 3 * len(self.problem.observed))
         check_size(numbers, f"{count} samples", "draw them in parts, with different seeds")
-        entries, edges = np.empty(shape, np.int64), partial(self._edges, _NO_OUTPUTS)
-        self.possible(running.sum_product(backtrace_pass, edges, self.plan.forest, entries, random.random(shape)).sum())
+        entries = np.empty(shape, np.int64)
+        log_z = running.sum_product(passes.backtrace_pass, self._edges, self.plan.forest, entries, random.random(shape))
+        self.problem.possible(log_z.sum())
         return self._states(entries)
 
     def messages(self) -> tuple[list[Array], list[Array]]:
         """For each clique, the flat log message to its parent and the one from it."""
         sizes = self.plan.tree.separator_sizes
         beliefs, up, down = map(_padded_rows, (self.plan.tree.table_sizes, sizes, sizes))
-        fill_separators(self._edges(_NO_OUTPUTS, LOG_SUM_PRODUCT), beliefs, up, down)
+        fill_separators(self._edges(LOG_SUM_PRODUCT), beliefs, up, down)
         parts = list(map(slice, up.starts, up.starts[:-1] + sizes))
         return [up.values[part] for part in parts], [down.values[part] for part in parts]
 
-    def possible(self, log_z: float) -> float:
-        if log_z == -np.inf:
-            raise self.problem.impossible()
-        return log_z
+    def _sum_product(self, wanted: Wanted, marginals: Array) -> float:
+        edges, forest = partial(self._edges, wanted=wanted), self.plan.forest
+        return float(running.sum_product(passes.marginal_pass, edges, forest, marginals, running.NO_COUNTS).sum())
 
-    def _sum_product(self, marginals: Array, outputs: Array) -> float:
-        edges, results = partial(self._edges, outputs), (marginals, running.NO_COUNTS)
-        return float(running.sum_product(clique_pass, edges, self.plan.forest, *results, self._space()).sum())
-
-    def _space(self) -> Tree:
-        plan = self.plan
-        parents, belief_starts, message_starts = np.empty((3, len(plan.tree.parents) + 1), np.int64)
-        beliefs = Ragged(np.empty(plan.table_space), belief_starts)
-        messages = Ragged(np.empty(plan.separator_space), message_starts)
-        return Tree(plan.forest.nodes, parents, beliefs, messages, _NO_OUTPUTS, _NOTHING)
-
-    def _edges(self, outputs: Array, semiring: Semiring) -> Any:
-        """The compiled edges, or None if the semiring cannot hold the tables."""
-        model, observed, plan = self.problem.model, self.problem.observed, self.plan
-        in_weights = isinstance(semiring, SumProduct)
-        if in_weights and model.floor < LOG_SMALLEST:
+    def _edges(self, semiring: Semiring, wanted: Wanted | None = None) -> Any:
+        """The `CliqueEdges`, or None if the semiring cannot hold the tables."""
+        if semiring is SUM_PRODUCT and self.problem.graph.floor < LOG_SMALLEST:
             return None
-        projector = Projector(
-            np.arange(len(observed)),
-            model.factors.sizes,
-            observed,
-            np.zeros(len(observed), np.int64),
-            np.empty(plan.widest_table + 1, np.uint32),
-            np.empty(LANES),
-        )
-        values = model.factors.weights if in_weights else model.factors.scores
-        return CliqueEdges(
-            plan.tree, model.factors, values, projector, np.empty(plan.widest_separator + LANES), outputs
-        )
+        factors, observed, plan = self.factors, self.problem.observed, self.plan
+        strides, offsets = np.zeros(len(observed), np.int64), np.empty(plan.widest_table + 1, np.uint32)
+        projector = Projector(factors.sizes, observed, strides, offsets, np.empty(LANES))
+        values, shared = factors.weights if semiring is SUM_PRODUCT else factors.scores, np.empty(plan.widest_separator)
+        return CliqueEdges(plan.tree, factors, values, projector, shared, wanted or self._each_variable)
 
     def _states(self, entries: Array) -> Array:
         """From an entry of each clique's table to a state of each variable."""
         tree, observed = self.plan.tree, self.problem.observed
-        states = entries[:, tree.homes] // tree.home_strides % self.problem.model.factors.sizes
-        return np.where(observed == FREE, states, observed)
+        return np.where(observed == FREE, entries[:, tree.homes] // tree.home_strides % self.factors.sizes, observed)
+
+
+def _plan_for(problem: Problem, max_bytes: int) -> Plan:
+    """The tree depends on which variables are observed but not on their states, so the graph keeps it."""
+    graph, key = problem.graph, ((problem.observed == FREE).tobytes(), problem.graph.added)
+    plan = graph.plans.get(key)
+    if plan is None and (elimination := triangulate(graph.factors, problem.observed)):
+        plan = graph.plans[key] = _measure(join_cliques(graph.factors.sizes, graph.factors.scopes, elimination))
+        for oldest in list(graph.plans)[:-_KEPT_PLANS]:
+            graph.plans.pop(oldest, None)
+    if plan is None or plan.bytes_needed > max_bytes:
+        size = _amount(plan.bytes_needed) if plan else f"more than {_amount(_HIGHEST_MAX_BYTES)}"
+        can_fit = plan and plan.bytes_needed <= _HIGHEST_MAX_BYTES
+        way_out = ", observe more variables, or raise `max_bytes=`" if can_fit else ", or observe more variables"
+        raise TooLargeError(
+            f"exact inference would take {size}, and the limit is {_amount(max_bytes)}; use loopy{way_out}"
+        )
+    return plan
+
+
+def _measure(tree: JunctionTree) -> Plan:
+    """A pass holds each clique's table and separator, padded, and working space for the widest."""
+    sizes = np.array([tree.table_sizes, tree.separator_sizes])
+    table, separator = sizes.max(axis=1).tolist()
+    needed = 8 * (int(sizes.sum()) + LANES * sizes.size + table + separator) + 4 * table
+    return Plan(tree, tree_forest(tree.parents), table, padded_width(separator), needed)
+
+
+def _amount(size: int) -> str:
+    for unit, name in (2**30, "GiB"), (2**20, "MiB"):
+        if size >= unit:
+            return f"{size / unit:,.1f} {name}"
+    return f"{size:,} bytes"
 
 
 def _padded_rows(sizes: Array) -> Ragged:

@@ -1,23 +1,25 @@
-"""Reading the Bayesian Interchange Format, as bnlearn, aGrUM and JavaBayes write it."""
+"""The Bayesian Interchange Format (BIF), in the dialects of bnlearn, aGrUM and JavaBayes."""
 
+import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from seqbp._support.arrays import Array
 from seqbp._support.printing import printable
-from seqbp.errors import unknown_name
+from seqbp.errors import SeqbpError, unknown_name
+from seqbp.graphs.checks import check_axes
 from seqbp.graphs.formats.tokens import Tokens
 from seqbp.graphs.graph import FactorGraph
 from seqbp.graphs.network import BayesianNetwork
-from seqbp.graphs.tables import check_axes
+from seqbp.graphs.variables import Name
 
-ROW_TOLERANCE = 2e-3  # files round their probabilities: 0.333 0.333 0.333
-MARKS = frozenset('{}()[];|"')
-WORD = r'(?:[^\s{}()\[\];|,"/]|/(?![/*]))++'
-_TOKEN = re.compile(rf'//.*|/\*(?s:.*?)\*/|("[^"\n]*"|{WORD}|/\*(?s:.*)|[^\s,])')  # commas are optional
+_ROW_TOLERANCE = 2e-3  # files round their probabilities: 0.333 0.333 0.333
+_MARKS = frozenset('{}()[];|"')
+_WORD = r'(?:[^\s{}()\[\];|,"/]|/(?![/*]))++'
+_TOKEN = re.compile(rf'//.*|/\*(?s:.*?)\*/|("[^"\n]*"|{_WORD}|/\*(?s:.*)|[^\s,])')  # commas are optional
 _NEXT_STATEMENT = re.compile(
     r"[ \t]*+(?://.*+)?\n\s*+(?:property\b|type\s+discrete|(?:table|default|\([^()\n]*\))\s*+[\d.])"
     r"|\s*+\}\s*+(?:variable\b|probability\b|/[/*]|\Z)",
@@ -26,12 +28,17 @@ _NEXT_STATEMENT = re.compile(
 
 
 def parse(text: str, source: str) -> FactorGraph:
-    return _Reader(Tokens(text, source, _TOKEN)).read()
+    return _BifReader(Tokens(text, source, _TOKEN)).read()
 
 
-class _Reader:
+def render(graph: FactorGraph) -> str:
+    """A table gets a labelled row for each state of the parents."""
+    return "\n".join(_lines(_as_network(graph))) + "\n"
+
+
+class _BifReader:
     def __init__(self, tokens: Tokens) -> None:
-        self.tokens, self.network = tokens, BayesianNetwork(ROW_TOLERANCE)
+        self.tokens, self.network = tokens, BayesianNetwork(_ROW_TOLERANCE)
         self.positions: dict[str, int] = {}  # variable -> its table in the text, or else its declaration
         self.untabled: dict[str, None] = {}
 
@@ -132,7 +139,7 @@ class _Reader:
     def _weights(self, child: str, count: int) -> list[float]:
         weights: list[float] = []
         while not self.tokens.skip(";"):
-            if len(weights) == count and self.tokens.peek() in MARKS:
+            if len(weights) == count and self.tokens.peek() in _MARKS:
                 raise self.tokens.error("expected ';' after the probabilities")
             weights.append(self.tokens.weight())
         if len(weights) != count:
@@ -163,6 +170,50 @@ class _Reader:
 
     def _name(self, wanted: str) -> str:
         token = self.tokens.take(wanted)
-        if token in MARKS or token.startswith("/*"):
+        if token in _MARKS or token.startswith("/*"):
             raise self.tokens.unexpected(token, wanted)
         return token.strip('"')
+
+
+def _as_network(graph: FactorGraph) -> FactorGraph:
+    """The graph, if each factor is the conditional probability table of its last variable."""
+    network = BayesianNetwork()
+    try:
+        for name in graph.variables:
+            network.add_variable(name, graph.states(name))
+        for factor in graph.factors:
+            if not factor.variables:
+                raise SeqbpError("a factor has no variables")
+            network.add_table(factor.variables[-1], factor.variables[:-1], factor.weights())
+        return network.to_factor_graph()
+    except SeqbpError as error:
+        raise SeqbpError(f"BIF holds only Bayesian networks, and {error}; write a .uai file instead") from None
+
+
+def _lines(graph: FactorGraph) -> Iterator[str]:
+    names = dict(zip(graph.variables, _spell(graph.variables)))
+    states = {name: _spell(graph.states(name)) for name in names}
+    yield "network unknown {\n}"
+    for name, spelt in names.items():
+        yield f"variable {spelt} {{"
+        yield f"  type discrete [ {len(states[name])} ] {{ {', '.join(states[name])} }};\n}}"
+    for (*parents, child), table, _ in graph.factors:
+        given = " | " + ", ".join(names[parent] for parent in parents) if parents else ""
+        yield f"probability ( {names[child]}{given} ) {{"
+        labels = itertools.product(*(states[parent] for parent in parents))
+        for label, row in zip(labels, table.reshape(-1, table.shape[-1]).tolist()):
+            start = f"({', '.join(label)})" if parents else "table"
+            yield f"  {start} {', '.join(map(repr, row))};"
+        yield "}"
+
+
+def _spell(names: Sequence[Name]) -> list[str]:
+    """Names as text, in quotes where they need them."""
+    texts: dict[str, None] = {}
+    for text in map(str, names):
+        if re.search('["\r\n\ud800-\udfff]', text):
+            raise SeqbpError(f"BIF cannot hold the name {text!r}: it has a quotation mark or a line break")
+        if text in texts:
+            raise SeqbpError(f"BIF holds names as text, and two different ones would be written {text!r}")
+        texts[text] = None
+    return [text if re.fullmatch(_WORD, text) else f'"{text}"' for text in texts]

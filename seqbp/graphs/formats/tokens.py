@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from seqbp.errors import SeqbpError
-from seqbp.graphs.tables import check_entries
+from seqbp.graphs.checks import check_entries
 
 _NUMBER = re.compile(r"\+?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|-0+(?:\.0*)?")
 _LONGEST_COUNT = 18  # digits

@@ -8,9 +8,9 @@ import numpy as np
 
 from seqbp._support.checks import as_count
 from seqbp.errors import SeqbpError, TooLargeError
+from seqbp.graphs.checks import check_axes
 from seqbp.graphs.formats.tokens import Tokens
 from seqbp.graphs.graph import FactorGraph
-from seqbp.graphs.tables import check_axes
 from seqbp.graphs.variables import Name
 
 MAX_BARE_STATES = 2**20
