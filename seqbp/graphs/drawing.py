@@ -14,7 +14,7 @@ _ARROW = {"dir": "forward", "color": "steelblue", "fontcolor": "steelblue", "fon
 
 
 class Drawing(graphviz.Graph):
-    """Its `source` is DOT text. A notebook shows it as SVG if Graphviz's `dot` is installed, and as that text if not."""
+    """Its `source` is DOT text. A notebook shows it as SVG if Graphviz's `dot` is installed, and else as text."""
 
     def _repr_mimebundle_(self, *args: Any, **options: Any) -> dict[str, Any]:
         return super()._repr_mimebundle_(*args, **options) if shutil.which("dot") else {"text/plain": self.source}

@@ -29,9 +29,9 @@ class TablePool(dict[tuple[Any, ...], FactorTable]):
         is_plain = type(values) is np.ndarray and values.dtype == np.float64 and values.flags.c_contiguous
         numbers = values if is_plain else as_numbers(values, name, *axes, logs=log)
         key = tuple(map(len, axes)), bool(log), zlib.crc32(numbers.data)
-        if key not in self or not np.array_equal(self[key].values, numbers):
-            self[key] = read_table(numbers, axes, name, log)
-        return self[key]
+        if (known := self.get(key)) is None or not np.array_equal(known.values, numbers):
+            known = self[key] = read_table(numbers, axes, name, log)
+        return known
 
     def adopt(self, table: FactorTable) -> FactorTable:
         """Another graph's table, or an equal one that is already here."""

@@ -179,7 +179,7 @@ class FactorGraph:
 
         Args:
             evidence: {variable: its observed state}.
-            soft_evidence: {variable: likelihoods}, as a list or as {state: weight}. Each is multiplied in like a factor.
+            soft_evidence: {variable: likelihoods}, as a list or as {state: weight}. Each acts as a factor.
             max_bytes: The most memory that the cliques' tables may take, up to 32 GiB.
 
         Returns:

@@ -60,12 +60,17 @@ class FrozenGraph:
         return list(map(slice, starts, starts[1:]))
 
     @cached_property
+    def unobserved(self) -> Array:
+        """A variable with one state is as good as observed."""
+        return np.where(self.factors.sizes == 1, 0, FREE)
+
+    @cached_property
     def floor(self) -> float:
         return float(self.factors.floors.min(initial=0.0))
 
     @cached_property
     def has_zeros(self) -> bool:
-        return bool(np.any(self.factors.scores == -np.inf))
+        return bool(np.count_nonzero(self.factors.scores == -np.inf))
 
     def extended(self, more: Mapping[Scope, FactorTable]) -> "FrozenGraph":
         if not more:
@@ -74,8 +79,7 @@ class FrozenGraph:
         return replace(self, scopes=scopes, tables=tables, added=(*self.added, *more))
 
     def given(self, evidence: Evidence, soft_evidence: SoftEvidence) -> "Problem":
-        hard = self.variables.numbered(evidence, "evidence")
-        observed = np.where(self.factors.sizes == 1, 0, FREE)  # a variable with one state is as good as observed
+        hard, observed = self.variables.numbered(evidence, "evidence"), self.unobserved.copy()
         for variable, state in hard.items():
             observed[variable] = state
         soft = self.variables.keyed(soft_evidence, "soft evidence")

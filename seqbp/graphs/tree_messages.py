@@ -27,7 +27,7 @@ class Message:
         from_factor: Whether the factor sent it.
         from_leaf: Whether the sender has no other edge.
         log_values: Its entries, as natural logs.
-        argmax: From a factor under max-sum, the other variables' best states for each entry; None for an impossible one.
+        argmax: From a factor under max-sum, the other variables' best states for each entry; None if it is impossible.
 
     >>> graph = seqbp.FactorGraph()
     >>> graph.add_variable("a", 2)

@@ -141,3 +141,10 @@ def test_a_contradiction_round_a_cycle_is_found(method):
 
 def test_loopy_has_not_converged_where_nothing_may_be_possible():
     assert not pairwise(36, itertools.combinations(range(36), 2), 1 - np.eye(2)).loopy().converged
+
+
+def test_loopy_converges_where_the_modes_clash_but_something_is_possible():
+    graph = pairwise(4, [(0, 1), (1, 2), (2, 3), (3, 0)], 1 - np.eye(2))
+    beliefs = graph.loopy()
+    assert graph.log_score({variable: int(p.argmax()) for variable, p in beliefs.marginals().items()}) == -np.inf
+    assert beliefs.converged

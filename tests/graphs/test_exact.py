@@ -221,3 +221,10 @@ def test_many_states_are_not_searched_for_one_by_one():
     assert result.marginal("a") == approx(np.arange(300) / np.arange(300).sum())
     assert result.probability({"a": set(map(str, range(300)))}) == approx(1)
     assert Name.comparisons < 10 * 300
+
+
+def test_a_higher_limit_is_advised_only_where_one_would_do():
+    with pytest.raises(TooLargeError, match="raise `max_bytes=`"):
+        grid(3, ATTRACT).exact(max_bytes=10)
+    with pytest.raises(TooLargeError, match="use loopy, or observe more variables"):
+        pairwise(90, itertools.combinations(range(90), 2), ATTRACT).exact()

@@ -20,7 +20,7 @@ from seqbp.graphs.flat import FREE
 from seqbp.graphs.problem import FrozenGraph, Marginals, Problem
 from seqbp.graphs.variables import Name
 
-_MENDING_SWEEPS = 1000
+_MENDING_SWEEPS, _SWEEPS_AT_ONCE = 1000, 10
 _DECODING_ENTRIES = 10**8  # table entries, summed over the stages of a decimation
 _DECIDING_BYTES = 2**28  # for an exact search, when no other finds a possible assignment
 
@@ -87,8 +87,9 @@ def loopy(
     rule = UpdateRule(bool(maximise), damping, depth=depth, max_iterations=limit, tolerance=tolerance)
     iterations, change = run.repeat(run.schedule(schedule), rule)
     marginals, log_z = run.finish(rule)
-    try:  # messages can settle round a cycle although nothing is possible
-        if graph.has_zeros and graph.log_score(run.decode()) == -np.inf:
+    try:  # Messages can settle round a cycle although nothing is possible. Look for a witness, the cheapest way first.
+        in_doubt = graph.has_zeros and graph.log_score(_modes(graph, marginals)) == -np.inf
+        if in_doubt and _local_search(problem, run.decode(), _SWEEPS_AT_ONCE) is None:
             _possible_start(problem)
     except _NotFoundError:
         change = np.inf
@@ -105,7 +106,8 @@ def mean_field(problem: Problem, max_iterations: int, tolerance: float) -> Belie
     q = np.exp(start.log_priors()) / np.where(start.observed == FREE, factors.sizes, 1).repeat(factors.sizes)
     iterations, change, expected = ascend(factors, graph.wiring, problem.observed, q, limit, tolerance)
     bound = float(expected + factors.log_scales.sum() - q[q > 0] @ np.log(q[q > 0]))
-    return Beliefs("mean field", change <= tolerance, iterations, change, graph, q, bound, partial(_modes, problem, q))
+    best = partial(_mended, problem, _modes(graph, q))
+    return Beliefs("mean field", change <= tolerance, iterations, change, graph, q, bound, best)
 
 
 def gibbs(problem: Problem, sweeps: int, burn_in: int, seed: int | None, tolerance: float) -> Beliefs:
@@ -153,20 +155,29 @@ def _far_start(problem: Problem, marginals: Array) -> Array:
     return _possible_start(replace(problem, graph=pulled))
 
 
-def _modes(problem: Problem, marginals: Array) -> Array:
-    return _mended(problem, np.array([marginals[part].argmax() for part in problem.graph.slices], np.int64))
+def _modes(graph: FrozenGraph, marginals: Array) -> Array:
+    """Each variable's likeliest state; on a tie, the first."""
+    starts = graph.factors.state_starts[:-1]
+    (tops,) = (marginals == np.maximum.reduceat(marginals, starts).repeat(graph.factors.sizes)).nonzero()
+    return tops[tops.searchsorted(starts)] - starts
 
 
 def _mended(problem: Problem, states: Array) -> Array:
-    """`states` if they are possible; otherwise possible ones, found by Gibbs sweeps that avoid zeros, or exactly."""
+    """`states` if they are possible; otherwise possible ones, found by local search or else exactly."""
+    found = _local_search(problem, states, _MENDING_SWEEPS)
+    try:
+        return Solver(problem, _DECIDING_BYTES).best() if found is None else found
+    except TooLargeError:
+        raise _NotFoundError("found no assignment with positive probability; there may be none") from None
+
+
+def _local_search(problem: Problem, states: Array, sweeps: int) -> Array | None:
+    """Possible states that Gibbs sweeps reach from `states` by avoiding zeros, or None."""
     if problem.graph.log_score(states) > -np.inf:
         return states
     walk, random = start_walk(problem, states), random_generator(0)
-    for _ in range(_MENDING_SWEEPS // 10):
-        walk_on(problem, walk, 10, random)
+    for _ in range(sweeps // _SWEEPS_AT_ONCE):
+        walk_on(problem, walk, _SWEEPS_AT_ONCE, random)
         if walk.best_score[0] > -np.inf:
             return walk.best_states
-    try:
-        return Solver(problem, _DECIDING_BYTES).best()
-    except TooLargeError:
-        raise _NotFoundError("found no assignment with positive probability; there may be none") from None
+    return None

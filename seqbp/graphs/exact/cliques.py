@@ -11,7 +11,10 @@ from seqbp._jit.policy import entry, methods
 from seqbp._jit.rows import Ragged, divide, divide_by, fill, row, whole_lanes
 from seqbp._jit.simd import LANES, splat, store, view
 from seqbp._support.arrays import Array
+from seqbp.engine.forest import Forest
+from seqbp.engine.passes import sweep_forest
 from seqbp.engine.semirings import LOG_SMALLEST, LOG_SUM_PRODUCT, Semiring
+from seqbp.engine.sweeps import Tree
 from seqbp.graphs.exact.junction import JunctionTree, separator
 from seqbp.graphs.exact.projection import Projector, matching_entry, multiply_in, sum_onto
 from seqbp.graphs.flat import NONE, Factors, Lists
@@ -104,6 +107,14 @@ class CliqueEdges(NamedTuple):
 
     def label(self, node: int, state: int) -> int:
         return state
+
+
+@entry
+def clique_pass(
+    semiring: Semiring, edges: CliqueEdges, forest: Forest, log_z: Array, marginals: Array, counts: Ragged, space: Tree
+) -> None:
+    """`marginal_pass` in space that NumPy made. NumPy asks for huge pages, which saves most page faults."""
+    sweep_forest(semiring, edges, forest, space, log_z, marginals, counts)
 
 
 @entry

@@ -12,12 +12,13 @@ from seqbp._support.checks import check_size
 from seqbp.engine import passes, running
 from seqbp.engine.forest import Forest, tree_forest
 from seqbp.engine.semirings import LOG_SMALLEST, LOG_SUM_PRODUCT, MAX_SUM, SUM_PRODUCT, Semiring
+from seqbp.engine.sweeps import Tree
 from seqbp.errors import TooLargeError
-from seqbp.graphs.exact.cliques import CliqueEdges, Wanted, fill_separators
+from seqbp.graphs.exact.cliques import CliqueEdges, Wanted, clique_pass, fill_separators
 from seqbp.graphs.exact.junction import JunctionTree, join_cliques
 from seqbp.graphs.exact.projection import Projector
 from seqbp.graphs.exact.triangulation import WIDEST, triangulate
-from seqbp.graphs.flat import FREE
+from seqbp.graphs.flat import FREE, Factors
 from seqbp.graphs.problem import Problem
 
 # The tables of an elimination hold under twice the entries of its maximal cliques.
@@ -25,9 +26,12 @@ _HIGHEST_MAX_BYTES = 8 * 2 ** (WIDEST - 1)
 _KEPT_PLANS = 16
 
 
-class Plan(NamedTuple):
+class SweepPlan(NamedTuple):
     tree: JunctionTree
     forest: Forest
+    each_variable: Wanted
+    table_space: int  # entries for all the tables, padded
+    separator_space: int
     widest_table: int
     widest_separator: int
     bytes_needed: int
@@ -39,17 +43,15 @@ class Solver:
     def __init__(self, problem: Problem, max_bytes: int) -> None:
         self.problem, self.max_bytes = problem, min(max_bytes, _HIGHEST_MAX_BYTES)
         self.plan, self.factors = _plan_for(problem, self.max_bytes), problem.graph.factors
-        numbers = np.arange(len(problem.observed) + 1)
-        self._each_variable = Wanted(self.plan.tree.variables, Ragged(numbers, numbers), self.factors.state_starts)
 
     def log_partition(self) -> float:
         """ln Z, which is -inf if nothing is possible. The other passes raise then."""
-        return self._sum_product(self._each_variable, np.empty(0))
+        return self._sum_product(self.plan.each_variable, np.empty(0))
 
     def marginals(self) -> tuple[float, Array]:
         """ln Z, and all the variables' marginals, one after another."""
         marginals = np.empty(self.factors.state_starts[-1])
-        return self.problem.possible(self._sum_product(self._each_variable, marginals)), marginals
+        return self.problem.possible(self._sum_product(self.plan.each_variable, marginals)), marginals
 
     def factor_marginals(self, mask: Array | bool = True) -> tuple[Array, Array]:
         """The flat marginals of the factors that a mask selects, and where each factor's starts."""
@@ -83,8 +85,12 @@ class Solver:
         return [up.values[part] for part in parts], [down.values[part] for part in parts]
 
     def _sum_product(self, wanted: Wanted, marginals: Array) -> float:
-        edges, forest = partial(self._edges, wanted=wanted), self.plan.forest
-        return float(running.sum_product(passes.marginal_pass, edges, forest, marginals, running.NO_COUNTS).sum())
+        plan, edges = self.plan, partial(self._edges, wanted=wanted)
+        parents, belief_starts, message_starts = np.empty((3, len(plan.tree.parents) + 1), np.int64)
+        beliefs = Ragged(np.empty(plan.table_space), belief_starts)
+        messages = Ragged(np.empty(plan.separator_space), message_starts)
+        space = Tree(plan.forest.nodes, parents, beliefs, messages, parents, marginals)  # the last two are not used
+        return float(running.sum_product(clique_pass, edges, plan.forest, marginals, running.NO_COUNTS, space).sum())
 
     def _edges(self, semiring: Semiring, wanted: Wanted | None = None) -> Any:
         """The `CliqueEdges`, or None if the semiring cannot hold the tables."""
@@ -93,8 +99,9 @@ class Solver:
         factors, observed, plan = self.factors, self.problem.observed, self.plan
         strides, offsets = np.zeros(len(observed), np.int64), np.empty(plan.widest_table + 1, np.uint32)
         projector = Projector(factors.sizes, observed, strides, offsets, np.empty(LANES))
-        values, shared = factors.weights if semiring is SUM_PRODUCT else factors.scores, np.empty(plan.widest_separator)
-        return CliqueEdges(plan.tree, factors, values, projector, shared, wanted or self._each_variable)
+        values = factors.weights if semiring is SUM_PRODUCT else factors.scores
+        shared = np.empty(plan.widest_separator + LANES)
+        return CliqueEdges(plan.tree, factors, values, projector, shared, wanted or plan.each_variable)
 
     def _states(self, entries: Array) -> Array:
         """From an entry of each clique's table to a state of each variable."""
@@ -102,30 +109,32 @@ class Solver:
         return np.where(observed == FREE, entries[:, tree.homes] // tree.home_strides % self.factors.sizes, observed)
 
 
-def _plan_for(problem: Problem, max_bytes: int) -> Plan:
+def _plan_for(problem: Problem, max_bytes: int) -> SweepPlan:
     """The tree depends on which variables are observed but not on their states, so the graph keeps it."""
     graph, key = problem.graph, ((problem.observed == FREE).tobytes(), problem.graph.added)
     plan = graph.plans.get(key)
     if plan is None and (elimination := triangulate(graph.factors, problem.observed)):
-        plan = graph.plans[key] = _measure(join_cliques(graph.factors.sizes, graph.factors.scopes, elimination))
+        plan = graph.plans[key] = _make_plan(graph.factors, elimination)
         for oldest in list(graph.plans)[:-_KEPT_PLANS]:
             graph.plans.pop(oldest, None)
     if plan is None or plan.bytes_needed > max_bytes:
         size = _amount(plan.bytes_needed) if plan else f"more than {_amount(_HIGHEST_MAX_BYTES)}"
-        can_fit = plan and plan.bytes_needed <= _HIGHEST_MAX_BYTES
-        way_out = ", observe more variables, or raise `max_bytes=`" if can_fit else ", or observe more variables"
-        raise TooLargeError(
-            f"exact inference would take {size}, and the limit is {_amount(max_bytes)}; use loopy{way_out}"
-        )
+        cause = f"exact inference would take {size}, and the limit is {_amount(max_bytes)}; use loopy"
+        if plan and plan.bytes_needed <= _HIGHEST_MAX_BYTES:
+            cause += ", raise `max_bytes=`"
+        raise TooLargeError(f"{cause}, or observe more variables")
     return plan
 
 
-def _measure(tree: JunctionTree) -> Plan:
+def _make_plan(factors: Factors, elimination: Ragged) -> SweepPlan:
     """A pass holds each clique's table and separator, padded, and working space for the widest."""
+    tree, numbers = join_cliques(factors.sizes, factors.scopes, elimination), np.arange(len(factors.state_starts))
+    each_variable = Wanted(tree.variables, Ragged(numbers, numbers), factors.state_starts)
     sizes = np.array([tree.table_sizes, tree.separator_sizes])
+    tables, separators = (sizes.sum(axis=1) + LANES * len(tree.parents)).tolist()
     table, separator = sizes.max(axis=1).tolist()
-    needed = 8 * (int(sizes.sum()) + LANES * sizes.size + table + separator) + 4 * table
-    return Plan(tree, tree_forest(tree.parents), table, padded_width(separator), needed)
+    needed = 8 * (tables + separators + table + separator) + 4 * table
+    return SweepPlan(tree, tree_forest(tree.parents), each_variable, tables, separators, table, separator, needed)
 
 
 def _amount(size: int) -> str:

@@ -11,7 +11,7 @@ from seqbp._support.arrays import Array
 from seqbp._support.printing import printable
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.graphs.checks import check_axes
-from seqbp.graphs.formats.tokens import Tokens
+from seqbp.graphs.formats.scanner import Scanner
 from seqbp.graphs.graph import FactorGraph
 from seqbp.graphs.network import BayesianNetwork
 from seqbp.graphs.variables import Name
@@ -28,7 +28,7 @@ _NEXT_STATEMENT = re.compile(
 
 
 def parse(text: str, source: str) -> FactorGraph:
-    return _BifReader(Tokens(text, source, _TOKEN)).read()
+    return _BifReader(Scanner(text, source, _TOKEN)).read()
 
 
 def render(graph: FactorGraph) -> str:
@@ -37,7 +37,7 @@ def render(graph: FactorGraph) -> str:
 
 
 class _BifReader:
-    def __init__(self, tokens: Tokens) -> None:
+    def __init__(self, tokens: Scanner) -> None:
         self.tokens, self.network = tokens, BayesianNetwork(_ROW_TOLERANCE)
         self.positions: dict[str, int] = {}  # variable -> its table in the text, or else its declaration
         self.untabled: dict[str, None] = {}

@@ -9,7 +9,7 @@ import numpy as np
 from seqbp._support.checks import as_count
 from seqbp.errors import SeqbpError, TooLargeError
 from seqbp.graphs.checks import check_axes
-from seqbp.graphs.formats.tokens import Tokens
+from seqbp.graphs.formats.scanner import Scanner
 from seqbp.graphs.graph import FactorGraph
 from seqbp.graphs.variables import Name
 
@@ -19,7 +19,7 @@ _TOKEN = re.compile(r"#.*|^c(?!\S).*|([^\s#]+)", re.MULTILINE)  # aGrUM's commen
 
 def parse(text: str, source: str) -> FactorGraph:
     """Tables are taken as they are, also under BAYES: published files fold evidence into them."""
-    tokens, graph = Tokens(text, source, _TOKEN), FactorGraph()
+    tokens, graph = Scanner(text, source, _TOKEN), FactorGraph()
     if not (tokens.skip("markov") or tokens.skip("bayes")):
         raise tokens.unexpected(tokens.take("MARKOV or BAYES"), "MARKOV or BAYES")
     sizes, room = [], MAX_BARE_STATES + len(text)  # a state that is in a table takes some of the text
@@ -41,7 +41,7 @@ def parse(text: str, source: str) -> FactorGraph:
     return graph
 
 
-def _read_scope(tokens: Tokens, sizes: list[int]) -> list[int]:
+def _read_scope(tokens: Scanner, sizes: list[int]) -> list[int]:
     count = tokens.count("the size of a scope")
     with tokens.located():
         check_axes(count, "a factor")
@@ -63,7 +63,7 @@ def render(graph: FactorGraph) -> str:
 
 def parse_evidence(text: str, source: str, graph: FactorGraph | None) -> dict[Name, Name]:
     """`n v s v s ...`. The older form has a sample count first, which makes the count of numbers even."""
-    tokens, count = Tokens(text, source, _TOKEN), sum(map(bool, _TOKEN.findall(text)))
+    tokens, count = Scanner(text, source, _TOKEN), sum(map(bool, _TOKEN.findall(text)))
     pairs = tokens.count("the number of observed variables")
     if pairs == 1 and count % 2 == 0:
         pairs = tokens.count("the number of observed variables")

@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"\+?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|-0+(?
 _LONGEST_COUNT = 18  # digits
 
 
-class Tokens:
+class Scanner:
     """The tokens are what group 1 of `pattern` matches. Its other matches, such as comments, are skipped."""
 
     def __init__(self, text: str, source: str, pattern: re.Pattern[str]) -> None:
