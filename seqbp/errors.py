@@ -5,15 +5,30 @@ from difflib import get_close_matches
 
 
 class SeqbpError(ValueError):
-    """Input that seqbp cannot use. The message names the cause."""
+    """Input that seqbp cannot use. The message names the cause.
+
+    >>> seqbp.chain([[0, 0]], [[0]])
+    Traceback (most recent call last):
+    seqbp.errors.SeqbpError: transitions must have shape (2, 2), not (1, 1)
+    """
 
 
 class ImpossibleError(SeqbpError):
-    """No configuration has positive probability."""
+    """No configuration has positive probability.
+
+    >>> seqbp.chain([[-np.inf]], [[0]]).best()
+    Traceback (most recent call last):
+    seqbp.errors.ImpossibleError: sequence 0 is impossible: every assignment has probability 0
+    """
 
 
 class TooLargeError(SeqbpError):
-    """The job is past a stated limit. The message gives the size, the limit and the way out."""
+    """The job is past a stated limit. The message gives the size, the limit and the way out.
+
+    >>> seqbp.chain([[0]], [[0]]).sample(2**30)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    seqbp.errors.TooLargeError: 1073741824 samples would take 16.0 GiB, and the limit is 8 GiB; draw them in parts...
+    """
 
 
 def unknown_name(what: str, name: object, known: Iterable[object]) -> SeqbpError:

@@ -1,7 +1,7 @@
-"""Where seqbp changes how Numba compiles. It uses Numba's internals, so `jit.py` skips it on later versions.
+"""Where seqbp changes how Numba compiles. It uses Numba's internals, so `policy.py` skips it on later versions.
 
 - LLVM may not unroll a loop whose length it does not know. Most loops here run two to seven times, over
-  a row's lanes; unrolled sixteen times, they spend longer deciding what is left over than working.
+  a row's vectors; unrolled sixteen times, they spend longer deciding what is left over than working.
 - A helper gets no machine code of its own. Numba would optimise and compile it, and then again in each caller.
 """
 
@@ -11,7 +11,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import codegen, compiler, compiler_machinery, lowering, typed_passes
 
-_HOTTEST = "seqbp.engine.products"  # its loops run 6% faster if they are optimised alone first
+_HOTTEST = "vector_times_table", "add_joint"  # their loops run 6% faster if they are optimised alone first
 
 
 class _Lower(lowering.Lower):
@@ -46,7 +46,7 @@ class _Lowering(typed_passes.NativeLowering):
     lowering_class = _Lower
 
     def run_pass(self, state: Any) -> bool:
-        if state.flags.no_cpython_wrapper and state.func_id.modname != _HOTTEST:
+        if state.flags.no_cpython_wrapper and state.func_id.func_name not in _HOTTEST:
             state.library = _HelperLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
         return super().run_pass(state)
 

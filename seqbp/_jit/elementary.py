@@ -3,19 +3,9 @@
 import math
 from typing import Any
 
+from seqbp._jit import simd
 from seqbp._jit.policy import helper
-from seqbp._jit.simd import (
-    LANES,
-    convert,
-    lane_max,
-    lane_sum,
-    load_part,
-    low_bits_as_exponent,
-    maximum,
-    splat,
-    store_part,
-    where,
-)
+from seqbp._jit.simd import LANES, convert, load_part, splat, store_part
 from seqbp._support.arrays import Array
 
 _LOWEST_EXPONENT = -708.0  # below this, exp is not a normal float64
@@ -38,7 +28,7 @@ def _polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
 @helper
 def exp(x: Any) -> Any:
     """For x < 709, -inf included."""
-    return where(x > _LOWEST_EXPONENT, exp_in_range(x), 0.0)
+    return simd.where(x > _LOWEST_EXPONENT, exp_in_range(x), 0.0)
 
 
 @helper
@@ -48,7 +38,7 @@ def exp_in_range(x: Any) -> Any:
     n = rounded - _ROUNDER
     r = x - n * _LN2_HEAD - n * _LN2_TAIL
     square = r * r  # the even and the odd terms apart, so that neither waits for the other
-    return (_polynomial(_EXP_EVEN, square) + r * _polynomial(_EXP_ODD, square)) * low_bits_as_exponent(rounded)
+    return (_polynomial(_EXP_EVEN, square) + r * _polynomial(_EXP_ODD, square)) * simd.low_bits_as_exponent(rounded)
 
 
 @helper
@@ -66,15 +56,15 @@ def softmax(scores: Array, result: Array) -> bool:
     """
     tops, totals = splat(-math.inf), splat(0.0)
     for at in range(0, len(result), LANES):
-        tops = maximum(tops, convert(load_part(scores, at, -math.inf), result))
-    top = lane_max(tops)
+        tops = simd.maximum(tops, convert(load_part(scores, at, -math.inf), result))
+    top = simd.lane_max(tops)
     if top == -math.inf:
         return False
     for at in range(0, len(result), LANES):
         weights = exp(convert(load_part(scores, at, -math.inf), result) - top)
         totals = totals + weights
         store_part(result, at, weights)
-    total = lane_sum(totals)
+    total = simd.lane_sum(totals)
     for at in range(0, len(result), LANES):
         store_part(result, at, load_part(result, at, 0.0) / total)
     return True

@@ -1,4 +1,4 @@
-"""64-bit keys for words and features, and a table from key to number.
+"""64-bit keys for words and features, and a hash table from key to number, with linear probing.
 
 A key stands for its string: among a million of them, the chance of any clash is 3 in 10^8. Model
 files hold keys, so `mix` and `finish` are part of the file format.

@@ -22,7 +22,7 @@ def paged_empty(shape: tuple[int, ...], dtype: Any = np.float64, aligned: bool =
     return np.ndarray(shape, dtype, space, -space.__array_interface__["data"][0] % boundary)
 
 
-def paged_full(shape: tuple[int, ...], value: float, dtype: Any) -> Array:
+def paged_full(shape: tuple[int, ...], value: float, dtype: Any = np.float64) -> Array:
     result = paged_empty(shape, dtype, aligned=True)
     result.fill(value)
     return result

@@ -1,14 +1,14 @@
-"""`seqbp._support.parallel` on a Dask cluster."""
+"""Sending work to a Dask cluster, for `parallel.spread`."""
 
 import pickle
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from seqbp._support.extras import needs_extra
-from seqbp._support.parallel import in_order
 
 with needs_extra("dask"):
     from distributed import Client, Future, WorkerPlugin, get_worker
@@ -50,13 +50,13 @@ def place(items: list[Any], client: Client) -> list[Future]:
     return client.scatter([Parcel(item) for item in items], hash=False)
 
 
-def spread(work: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any], client: Client, ahead: int) -> Iterator:
+@contextmanager
+def submitted(work: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any], client: Client) -> Iterator[Any]:
+    """A lazy stream of futures. Each gives a `Parcel` of the results for a few items."""
     job = Job(work, shared)
     client.register_plugin(job)
     try:
-        tasks = (client.submit(_run, job.name, *parcels, pure=False) for parcels in _by_task(items))
-        for results in in_order(tasks, ahead):
-            yield from results.contents
+        yield (client.submit(_run, job.name, *parcels, pure=False) for parcels in _by_task(items))
     finally:
         if client.status == "running":  # a stream that was left unread may outlive its client
             client.unregister_worker_plugin(job.name)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar
 
 from seqbp.errors import SeqbpError
@@ -43,28 +42,31 @@ def _usable_cores() -> int:
 def place(items: list[Any], workers: Workers) -> list[Any]:
     """Items that `spread` will be given many times. A cluster gets them once, and keeps them."""
     worker_count(workers)  # refuses a closed client
-    return _dask().place(items, workers) if is_cluster(workers) and items else items
+    if not (is_cluster(workers) and items):
+        return items
+    from seqbp._support import cluster
+
+    return cluster.place(items, workers)
 
 
 def spread(work: Callable[[Any, Any], Result], shared: Any, items: Iterable[Any], workers: Workers) -> Iterator[Result]:
     """work(shared, item) for each item, lazily. A cluster gets `shared` once for each worker."""
     count = worker_count(workers)
+
+    def in_threads() -> Iterator[Result]:
+        with ThreadPoolExecutor(count) as pool:
+            yield from in_order((pool.submit(work, shared, item) for item in items), 2 * count)
+
+    def on_cluster() -> Iterator[Result]:
+        from seqbp._support import cluster
+
+        with cluster.submitted(work, shared, items, workers) as futures:
+            for results in in_order(futures, 2 * count):
+                yield from results.contents
+
     if is_cluster(workers):
-        return _dask().spread(work, shared, items, workers, 2 * count)
-    if count == 1:
-        return (work(shared, item) for item in items)
-    return _in_threads(work, shared, items, count)
-
-
-def _dask() -> ModuleType:
-    from seqbp._support import cluster as dask
-
-    return dask
-
-
-def _in_threads(work: Callable[[Any, Any], Result], shared: Any, items: Iterable[Any], count: int) -> Iterator[Result]:
-    with ThreadPoolExecutor(count) as pool:
-        yield from in_order((pool.submit(work, shared, item) for item in items), 2 * count)
+        return on_cluster()
+    return in_threads() if count > 1 else (work(shared, item) for item in items)
 
 
 def in_order(futures: Iterable[Any], ahead: int) -> Iterator[Any]:

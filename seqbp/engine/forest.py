@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqbp._jit.policy import entry
+from seqbp._jit.rows import Ragged
 from seqbp._support.arrays import Array
 from seqbp.errors import SeqbpError
 
@@ -18,10 +19,21 @@ class Forest(NamedTuple):
     bounds: Array  # tree t fills the places bounds[t] : bounds[t + 1], and its root is the first
 
 
+class Tree(NamedTuple):
+    """One tree and the space to work on it. Rows are indexed by place, and the root's place is 0."""
+
+    nodes: Array
+    parents: Array
+    beliefs: Ragged
+    messages: Ragged  # from each node to its parent
+    states: Array
+    spare: Array
+
+
 def chain_forest(bounds: Array) -> Forest:
     """Sequence t is the nodes bounds[t] : bounds[t + 1]. Its first node is its root."""
-    steps = np.arange(-1, bounds[-1])
-    return Forest(steps[1:], steps[:-1], bounds)
+    places = np.arange(-1, bounds[-1])
+    return Forest(places[1:], places[:-1], bounds)
 
 
 def tree_forest(parents: Array, describe: Callable[[int], str] = "node {}".format) -> Forest:

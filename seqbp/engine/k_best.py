@@ -2,7 +2,7 @@
 
 Any assignment scores the best score less a regret at each node: how far the option taken there is
 behind the best one, given the parent's state. So the next best assignment always copies an earlier
-one up to some place, takes the next option there, and takes the best ones after it (Lawler's method).
+one up to some place, takes the next option there, and takes the best ones after it (Lawler, 1972).
 """
 
 import heapq
@@ -13,10 +13,11 @@ from seqbp._jit.policy import entry, helper
 from seqbp._jit.rows import first_largest, largest
 from seqbp._jit.simd import view
 from seqbp._support.arrays import Array
-from seqbp.engine.forest import Forest
+from seqbp.engine.edges.transitions import Edges
+from seqbp.engine.forest import Forest, Tree
 from seqbp.engine.passes import collect_tree, make_space, tree_at
 from seqbp.engine.semirings import MaxSum
-from seqbp.engine.sweeps import Edges, Tree, list_options, take_option, write_labels
+from seqbp.engine.sweeps import list_options, take_option, write_labels
 
 
 @entry

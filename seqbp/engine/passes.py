@@ -1,8 +1,12 @@
 """The sweeps over a whole forest, one tree at a time so that its messages stay in the cache.
 
-Each pass skips the trees whose `log_z` is already a number and leaves NaN where the semiring was
-unsafe. Calling it again in log space therefore finishes exactly those.
+A pass skips the trees whose `log_z` is already a number, and leaves NaN where the semiring was unsafe. So `sum_product`
+runs it in rescaled probabilities, and then again in log space, which finishes exactly those trees.
 """
+
+import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -10,16 +14,44 @@ from seqbp._jit.policy import allocator, entry, helper, macro
 from seqbp._jit.rows import Ragged, allocate
 from seqbp._jit.simd import LANES, view
 from seqbp._support.arrays import Array
-from seqbp.engine.forest import Forest
-from seqbp.engine.semirings import Semiring
-from seqbp.engine.sweeps import Edges, Tree, backtrace, collect, distribute, write_labels
+from seqbp.engine.edges.transitions import Edges
+from seqbp.engine.forest import Forest, Tree
+from seqbp.engine.semirings import LOG_SUM_PRODUCT, SUM_PRODUCT, Semiring
+from seqbp.engine.sweeps import backtrace, collect, distribute, write_labels
+
+NO_MARGINALS = np.empty((0, 0))
+NO_COUNTS = Ragged(np.empty(0), np.empty(0, np.int64))
+NO_UNIFORMS = np.empty((1, 0))
+
+
+def unsolved(forest: Forest) -> Array:
+    """A `log_z` for a pass to fill."""
+    log_z = np.empty(len(forest.bounds) - 1)
+    log_z.fill(np.nan)
+    return log_z
+
+
+def lowest(log_z: Array) -> float:
+    """NaN if any tree is unsolved, and otherwise -inf if any is impossible. `argmin` costs less to call than `min`."""
+    return log_z[log_z.argmin()] if len(log_z) else 0.0
+
+
+def sum_product(run: Callable[..., None], edges: Callable[[Semiring], Any], forest: Forest, *outputs: Any) -> Array:
+    """Run a pass and return each tree's ln Z. `edges` gives None for a semiring that cannot hold them."""
+    log_z = unsolved(forest)
+    for semiring in SUM_PRODUCT, LOG_SUM_PRODUCT:
+        if (compiled := edges(semiring)) is not None:
+            run(semiring, compiled, forest, log_z, *outputs)
+            if not math.isnan(lowest(log_z)):
+                break
+    return log_z
 
 
 @entry
 def marginal_pass(
     semiring: Semiring, edges: Edges, forest: Forest, log_z: Array, marginals: Array, counts: Ragged
 ) -> None:
-    """Fill `log_z`, and `marginals` and `counts` unless they are empty."""
+    """Forward-backward: fill `log_z`, and `marginals` and `counts` unless they are empty."""
     sweep_forest(semiring, edges, forest, make_space(edges, forest), log_z, marginals, counts)
 
 
@@ -36,7 +68,7 @@ def sweep_forest(
 def backtrace_pass(
     semiring: Semiring, edges: Edges, forest: Forest, log_z: Array, labels: Array, uniforms: Array
 ) -> None:
-    """Fill `log_z` and each row of `labels`: with the best states, or with a sample."""
+    """Fill `log_z` and each row of `labels`: with Viterbi's states, or with a sample."""
     _trace_forest(semiring, edges, forest, make_space(edges, forest), log_z, labels, uniforms)
 
 
@@ -68,14 +100,10 @@ def collect_tree(semiring: Semiring, edges: Edges, forest: Forest, index: int, s
 def make_space(edges: Edges, forest: Forest) -> Tree:
     """Room for the largest tree of the forest."""
     places, beliefs, messages, widest = _measure(edges, forest)
-    return Tree(
-        forest.nodes,
-        np.empty(places, np.int64),
-        Ragged(allocate(beliefs, np.float64), np.empty(places + 1, np.int64)),
-        Ragged(allocate(messages, np.float64), np.empty(places + 1, np.int64)),
-        np.empty(places, np.int64),
-        allocate(widest, np.float64),
-    )
+    parents, states = np.empty(places, np.int64), np.empty(places, np.int64)
+    belief_rows = Ragged(allocate(beliefs, np.float64), np.empty(places + 1, np.int64))
+    message_rows = Ragged(allocate(messages, np.float64), np.empty(places + 1, np.int64))
+    return Tree(forest.nodes, parents, belief_rows, message_rows, states, allocate(widest, np.float64))
 
 
 @helper

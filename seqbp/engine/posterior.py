@@ -5,14 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from seqbp._support.arrays import Array, bounds_of
 from seqbp._support.checks import are_booleans, as_count, as_indices, as_mask, as_scores, labels_of, members
-from seqbp.engine import messages
-from seqbp.engine.edges.transitions import ONE_TYPE, Tables
+from seqbp.engine.edges.dense import Tables
+from seqbp.engine.edges.transitions import ONE_TYPE, allowed_pairs
 from seqbp.engine.forest import chain_forest, tree_forest, tree_of_nodes
 from seqbp.engine.potentials import Potentials
+from seqbp.engine.trellis import trellis
 from seqbp.errors import SeqbpError
+
+Allowed = Mapping[int, int | Iterable[int]] | ArrayLike
 
 
 class Posterior:
@@ -20,6 +24,12 @@ class Posterior:
 
     Make one with `seqbp.chain` or `seqbp.tree`. Each query runs when it is asked and returns new
     arrays. If some sequence has no possible states, every query raises `ImpossibleError`.
+
+    N counts the nodes of all the sequences or trees, and K the states. On a chain, a node's parent is the one before.
+
+    >>> p = seqbp.chain(np.log([[0.9, 0.2], [0.1, 0.8]]), np.log([[0.7, 0.3], [0.3, 0.7]]))
+    >>> p.best(), p.given({1: 0}).marginals().round(2).tolist()
+    (array([0, 1]), [[0.91, 0.09], [1.0, 0.0]])
     """
 
     def __init__(self, potentials: Potentials, *others: object) -> None:
@@ -32,73 +42,81 @@ class Posterior:
         return f"<Posterior of {trees} sequences or trees, {nodes} nodes, {states} states>"
 
     def marginals(self) -> Array:
-        """P(node i is in state k), as (N, K)."""
+        """Return P(node i is in state k), as (N, K), by forward-backward."""
         return self._potentials.marginals()
 
     def edge_marginals(self, summed: bool = False) -> Array:
-        """P(parent's state, node's state), as (N, K, K), and zero at a root.
+        """Return P(parent's state, node's state), as (N, K, K), and zero at a root.
 
-        `summed` adds them up without building that: (K, K), or (type, K, K) if edges have types.
+        Args:
+            summed: Return their sum instead, without building them: (K, K), or (T, K, K) if edges have types.
         """
         return self._potentials.expectations()[2] if summed else self._potentials.edge_marginals()
 
     def log_partition(self) -> Array:
-        """ln Z, the log of the summed weight of all assignments, for each sequence."""
+        """Return ln Z, the log of the summed weight of all assignments, for each sequence."""
         return self._potentials.log_partition()
 
     def best(self) -> Array:
-        """The most probable states, as (N,). A tie goes to the lowest state, from the root down."""
+        """Return the most probable states, as (N,), by Viterbi. A tie goes to the lowest state, from the root down."""
         return self._potentials.best()
 
     def sample(self, n: int, seed: int | None = 0) -> Array:
-        """n independent exact samples, as (n, N)."""
+        """Return `n` independent exact samples, as (n, N). The same `seed` gives the same ones; None gives new ones."""
         return self._potentials.sample(n, seed)
 
     def entropy(self) -> Array:
-        """The entropy of each sequence, in nats."""
+        """Return the entropy of each sequence, in nats."""
         return self._potentials.entropy()
 
     def top_k(self, k: int) -> list[list[tuple[Array, float]]]:
-        """For each sequence, its k most probable (states, probability), without impossible ones."""
+        """Return, for each sequence, its `k` most probable (states, probability), without impossible ones."""
         states, probabilities = self._potentials.ranked(k)
         nodes, ends = self._potentials.forest.nodes, self._potentials.forest.bounds.tolist()
         if np.any(nodes[1:] < nodes[:-1]):  # group the nodes by tree, each tree's in their own order
             states = states[:, np.argsort(tree_of_nodes(self._potentials.forest), kind="stable")]
         return [list(zip(states[:, first:end], row)) for first, end, row in zip(ends, ends[1:], probabilities)]
 
-    def log_prob(self, states: Any) -> Array:
-        """ln P(states) for each sequence, from one state for every node."""
+    def log_prob(self, states: ArrayLike) -> Array:
+        """Return ln P(states) for each sequence, where `states`, (N,), has a state for every node."""
         nodes, count = self._potentials.scores.shape
         pinned = as_indices(states, "states", 0, count - 1, nodes)
         return self._potentials.log_share(pinned[:, None] == np.arange(count))
 
-    def probability(self, assignment: Mapping[int, Any]) -> Array:
-        """For each sequence, the joint probability of {node: a state or a set of states}."""
+    def probability(self, assignment: Allowed) -> Array:
+        """Return, for each sequence, the joint probability of `assignment`, {node: a state or a set of states}."""
         return np.exp(self._potentials.log_share(self._mask(assignment)))
 
-    def given(self, allowed: Any = None, forbidden: Iterable[tuple[int, int]] = ()) -> "Posterior":
-        """The conditional distribution, given the `allowed` states and that no edge is a `forbidden` pair.
+    def given(self, allowed: Allowed | None = None, forbidden: Iterable[tuple[int, int]] = ()) -> "Posterior":
+        """Return the conditional distribution, as a new posterior.
 
-        `allowed` is an (N, K) boolean mask, or {node: a state, a set of states or a (K,) boolean mask}.
+        Args:
+            allowed: An (N, K) boolean mask, or {node: a state, a set of states or a (K,) boolean mask}.
+            forbidden: The pairs (parent's state, node's state) that no edge may have.
         """
-        count = self._potentials.scores.shape[1]
-        steps = np.ones((count + 1, count + 1), bool)
-        for pair in forbidden:
-            steps[tuple(as_indices(pair, "a forbidden pair", 0, count - 1, 2))] = False
-        transitions = self._potentials.transitions if steps.all() else self._potentials.transitions.forbidding(steps)
+        transitions = self._potentials.transitions
+        pairs = allowed_pairs(forbidden, transitions.states)
+        if not (pairs[-1].all() and pairs[:, -1].all()):
+            raise SeqbpError("a forbidden pair is two states; rule out a first or last state with `allowed=`")
+        transitions = transitions if pairs.all() else transitions.forbidding(pairs)
         masked = self._potentials.masked(self._mask({} if allowed is None else allowed))
         return Posterior(replace(masked, transitions=transitions))
 
     def forward(self, *, maximise: bool = False, log: bool = False) -> Array:
-        """On a chain, alpha[i, k]: the weight of all paths from the start to state k at i, its score included.
+        """Return a chain's alpha, (N, K): the weight of all paths from the start to state k at i, with i's score.
 
-        `maximise` gives that of the best such path, which is Viterbi's table. `log` gives natural logs.
+        Args:
+            maximise: Give the weight of the best such path, which is Viterbi's table.
+            log: Give natural logs, which a long chain needs.
         """
-        return messages.trellis(self._potentials, maximise, log, 0)
+        return trellis(self._potentials, maximise, log, forward=True)
 
     def backward(self, *, maximise: bool = False, log: bool = False) -> Array:
-        """On a chain, beta[i, k]: the weight of all paths from state k at i to the end, without i's score."""
-        return messages.trellis(self._potentials, maximise, log, 1)
+        """Return a chain's beta, (N, K): the weight of all paths from state k at i to the end, without i's score.
+
+        The arguments are those of `forward`.
+        """
+        return trellis(self._potentials, maximise, log, forward=False)
 
     def _mask(self, allowed: Any) -> Array:
         nodes, count = self._potentials.scores.shape
@@ -115,13 +133,30 @@ class Posterior:
         return mask
 
 
-def chain(scores: Any, transitions: Any, start: Any = None, end: Any = None, lengths: Any = None) -> Posterior:
-    """The posterior of one or more sequences.
+def chain(
+    scores: ArrayLike,
+    transitions: ArrayLike,
+    start: ArrayLike | None = None,
+    end: ArrayLike | None = None,
+    lengths: ArrayLike | None = None,
+) -> Posterior:
+    """Make the posterior of one or more sequences. Scores are natural logs, and -inf is impossible.
 
-    scores       (N, K): each position's score for each state, the sequences one after another
-    transitions  (K, K), indexed [previous, next]
-    start, end   (K,): scores for the first and last state of each sequence
-    lengths      of the sequences, summing to N; by default there is one
+    Args:
+        scores: (N, K), each position's score for each state, the sequences one after another.
+        transitions: (K, K), indexed [previous, next].
+        start: (K,), scores for the first state of each sequence.
+        end: (K,), scores for the last state of each sequence.
+        lengths: Those of the sequences, summing to N. By default there is one.
+
+    Returns:
+        The distribution over the states, which holds copies of the arrays.
+
+    Raises:
+        SeqbpError: A shape does not fit, or a score is NaN, +inf or not a number.
+
+    >>> seqbp.chain(np.log([[0.9, 0.2], [0.9, 0.2]]), np.log([[0.7, 0.3], [0.3, 0.7]])).marginals().round(2).tolist()
+    [[0.88, 0.12], [0.88, 0.12]]
     """
     names = _state_names(scores, transitions, start, end)
     scores = _node_scores(scores, names)
@@ -137,13 +172,25 @@ def chain(scores: Any, transitions: Any, start: Any = None, end: Any = None, len
     return Posterior(Potentials(scores, chain_forest(bounds), tables))
 
 
-def tree(scores: Any, parents: Any, transitions: Any, edge_types: Any = None) -> Posterior:
-    """The posterior of one or more trees. Answers for each tree come in the order of their roots.
+def tree(
+    scores: ArrayLike, parents: ArrayLike, transitions: ArrayLike, edge_types: ArrayLike | None = None
+) -> Posterior:
+    """Make the posterior of one or more trees. Scores are natural logs, and -inf is impossible.
 
-    scores       (N, K), the nodes in any order
-    parents      (N,): each node's parent, or -1 at a root
-    transitions  (K, K), indexed [parent, child]; or (T, K, K) with `edge_types`
-    edge_types   (N,): the table that joins each node to its parent
+    Args:
+        scores: (N, K), each node's score for each state, the nodes in any order.
+        parents: (N,), each node's parent, or -1 at a root.
+        transitions: (K, K), indexed [parent, child]; or (T, K, K) with `edge_types`.
+        edge_types: (N,), the table that joins each node to its parent.
+
+    Returns:
+        The distribution over the states. Its answers for each tree come in the order of their roots.
+
+    Raises:
+        SeqbpError: A shape does not fit, a score is NaN, +inf or not a number, or the parents form a cycle.
+
+    >>> seqbp.tree([[0, 0], [0, 2], [1, 0]], [-1, 0, 0], [[0, -3], [-3, 0]]).best()
+    array([1, 1, 1])
     """
     names = _state_names(scores, transitions)
     scores = _node_scores(scores, names)

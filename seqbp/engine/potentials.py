@@ -9,16 +9,15 @@ import numpy as np
 from seqbp._jit.rows import Ragged
 from seqbp._support.arrays import Array, paged_empty, paged_full
 from seqbp._support.checks import as_count, check_size, random_generator
-from seqbp.engine import running
+from seqbp.engine import passes
 from seqbp.engine.edges.transitions import ONE_TYPE, Transitions
 from seqbp.engine.forest import Forest, tree_of_nodes
 from seqbp.engine.k_best import ranking_pass
-from seqbp.engine.passes import backtrace_pass, marginal_pass
 from seqbp.engine.semirings import MAX_SUM, Semiring
 from seqbp.errors import ImpossibleError
 
 _FAR = 1e4  # nats
-_TALLY_BUDGET = 2**20  # numbers of per-tree counts held at once
+_MOST_COUNTS = 2**20  # numbers of per-tree counts held at once
 
 
 @dataclass(slots=True, eq=False)
@@ -43,7 +42,7 @@ class Potentials:
     def edge_marginals(self) -> Array:
         """P(parent's state, node's state), as (N, K, K), and zero at a root."""
         nodes = len(self.scores)
-        check_size(nodes * self.transitions.count_size, "these edge marginals", "use summed=True")
+        check_size(nodes * self.transitions.count_size, "these edge marginals", "use `summed=True`")
         return self.transitions.pair_marginals(self.expected_counts(np.arange(nodes), nodes)[2])
 
     def expectations(self) -> tuple[Array, Array, Array]:
@@ -58,11 +57,11 @@ class Potentials:
 
     def best(self) -> Array:
         """The most probable states, as (N,). A tie goes to the lowest state, from the root down."""
-        return self.finish_best(running.unsolved(self.forest), np.empty((1, len(self.scores)), np.int64))
+        return self.finish_best(passes.unsolved(self.forest), np.empty((1, len(self.scores)), np.int64))
 
     def finish_best(self, best: Array, states: Array) -> Array:
         """Decode into `states` the sequences whose `best` score is still NaN."""
-        backtrace_pass(MAX_SUM, self.edges(MAX_SUM), self.forest, best, states, running.NO_UNIFORMS)
+        passes.backtrace_pass(MAX_SUM, self.edges(MAX_SUM), self.forest, best, states, passes.NO_UNIFORMS)
         self._possible(best)
         return states[0]
 
@@ -72,7 +71,7 @@ class Potentials:
         longest = int(np.diff(bounds).max(initial=0))
         k = min(as_count(k, "k", 1), self.scores.shape[1] ** min(longest, 64))
         check_size(k * (nodes + len(bounds) + 5 * longest), f"the {k} best", "ask for fewer")
-        best, regrets = running.unsolved(self.forest), np.full((len(bounds) - 1, k), np.inf)
+        best, regrets = passes.unsolved(self.forest), np.full((len(bounds) - 1, k), np.inf)
         states = np.zeros((k, nodes), np.int64)
         centred, log_z = self._centred()
         ranking_pass(MAX_SUM, centred.edges(MAX_SUM), self.forest, best, states, regrets)
@@ -85,7 +84,7 @@ class Potentials:
         shape = as_count(n, "n"), len(self.scores)
         check_size(2 * shape[0] * shape[1], f"{n} samples", "draw them in parts, with different seeds")
         states, uniforms = np.empty(shape, np.int64), random_generator(seed).random(shape)
-        self._possible(running.sum_product(backtrace_pass, self.edges, self.forest, states, uniforms))
+        self._possible(passes.sum_product(passes.backtrace_pass, self.edges, self.forest, states, uniforms))
         return states
 
     def log_share(self, allowed: Array) -> Array:
@@ -114,14 +113,14 @@ class Potentials:
         is_last[nodes[bounds[filled + 1] - 1]] = 1
 
         # Each tree has its own counts, so they are taken a group of trees at a time.
-        group = max(min(_TALLY_BUDGET // edge_scores.size, len(bounds) - 1), 1)
+        group = max(min(_MOST_COUNTS // edge_scores.size, len(bounds) - 1), 1)
         slots = ((trees % group) * 2 + is_last) * self.transitions.type_count + self.edge_types()
         starts, marginals = slots * self.transitions.count_size, paged_empty(self.scores.shape)
         expected = np.zeros(len(bounds) - 1)
         for first in range(0, len(expected), group):
             part = self.forest._replace(bounds=bounds[first : first + group + 1])
-            counts = paged_full((len(part.bounds) - 1, edge_scores.size), 0.0, np.float64)
-            running.sum_product(marginal_pass, self.edges, part, marginals, Ragged(counts.ravel(), starts))
+            counts = paged_full((len(part.bounds) - 1, edge_scores.size), 0.0)
+            passes.sum_product(passes.marginal_pass, self.edges, part, marginals, Ragged(counts.ravel(), starts))
             expected[first : first + group] = np.einsum("ts,s->t", counts, edge_scores.ravel())
 
         roots = nodes[bounds[filled]]
@@ -129,9 +128,9 @@ class Potentials:
         return expected + np.bincount(trees, np.einsum("nk,nk->n", marginals, _finite(self.scores)), len(expected))
 
     def expected_counts(self, slots: Array, slot_count: int) -> tuple[Array, Array, Array]:
-        """ln Z, the marginals, and raw edge counts: node i's edge is added to row slots[i]."""
+        """ln Z, the marginals, and the expected counts: node i's edge is added to row slots[i]."""
         size = self.transitions.count_size
-        marginals, counts = paged_empty(self.scores.shape), paged_full((slot_count, size), 0.0, np.float64)
+        marginals, counts = paged_empty(self.scores.shape), paged_full((slot_count, size), 0.0)
         return self._possible(self._sweep(marginals, Ragged(counts.ravel(), slots * size))), marginals, counts
 
     def edge_types(self) -> Array:
@@ -154,11 +153,11 @@ class Potentials:
             check_size(2 * longest * self.transitions.width, what, "cut it into shorter ones")
         return self.transitions.edges(semiring, self.scores, self.types)
 
-    def _sweep(self, marginals: Array = running.NO_MARGINALS, counts: Ragged = running.NO_COUNTS) -> Array:
-        return running.sum_product(marginal_pass, self.edges, self.forest, marginals, counts)
+    def _sweep(self, marginals: Array = passes.NO_MARGINALS, counts: Ragged = passes.NO_COUNTS) -> Array:
+        return passes.sum_product(passes.marginal_pass, self.edges, self.forest, marginals, counts)
 
     def _possible(self, log_z: Array) -> Array:
-        if running.lowest(log_z) == -np.inf:
+        if passes.lowest(log_z) == -np.inf:
             name = self.describe(int(log_z.argmin()))
             raise ImpossibleError(f"{name} is impossible: every assignment has probability 0")
         return log_z

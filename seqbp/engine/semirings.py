@@ -1,13 +1,13 @@
-"""The three meanings of "plus" and "times" under which the sweeps run.
+"""Semirings: the three meanings of "plus" and "times" under which the sweeps run, and arithmetic on rows in them.
 
-| semiring       | a weight is   | plus         | times | collect gives  | backtrace gives |
-|---------------|---------------|--------------|-------|----------------|-----------------|
-| SumProduct    | a probability | a + b        | a * b | ln Z           | a sample        |
-| LogSumProduct | its log       | ln(e^a + e^b)| a + b | ln Z           | a sample        |
-| MaxSum        | its log       | max(a, b)    | a + b | the best score | the best states |
+| semiring      | a weight is   | plus          | times | collect gives  | backtrace gives |
+|---------------|---------------|---------------|-------|----------------|-----------------|
+| SumProduct    | a probability | a + b         | a * b | ln Z           | a sample        |
+| LogSumProduct | its log       | ln(e^a + e^b) | a + b | ln Z           | a sample        |
+| MaxSum        | its log       | max(a, b)     | a + b | the best score | the best states |
 
-Each is a NamedTuple class, so the choice is made at compile time. The arithmetic takes lanes or
-scalars alike.
+One algorithm serves all three because times distributes over plus (Aji and McEliece, 2000). Each is a NamedTuple class,
+so the choice is made at compile time. The arithmetic takes SIMD vectors or scalars alike.
 """
 
 import math
@@ -15,10 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from seqbp._jit import simd
 from seqbp._jit.elementary import exp, exp_in_range, log1p
 from seqbp._jit.policy import helper, methods
-from seqbp._jit.rows import divide_by, first_largest, largest, probability_sum
-from seqbp._jit.simd import LANES, Lanes, first_lane, load, maximum, maximum_of_negatives, splat, where
+from seqbp._jit.rows import first_largest, largest
+from seqbp._jit.simd import LANES, Lanes, load, load_part, maximum, splat, store, where
 from seqbp._support.arrays import Array
 
 # SumProduct keeps every non-zero weight in this range. A message multiplies at most three of them,
@@ -56,7 +57,7 @@ class SumProduct(NamedTuple):
         return weights
 
     def total(self, belief: Array) -> float:
-        return probability_sum(self, belief, 1.0)
+        return _probability_sum(self, belief, 1.0)
 
     def rescale(self, belief: Array) -> float:
         """Bring the weights back into range if they have left it. Returns the log of the divisor."""
@@ -97,7 +98,7 @@ class LogSumProduct(NamedTuple):
 
     def total(self, belief: Array) -> float:
         top = largest(belief)
-        return top + np.log(probability_sum(self, belief, top))
+        return top + np.log(_probability_sum(self, belief, top))
 
     def rescale(self, belief: Array) -> float:
         """Logs cannot underflow, but they keep more digits near zero."""
@@ -117,8 +118,8 @@ class MaxSum(NamedTuple):
         return maximum(a, b)
 
     def accumulate(self, a: Any, b: Any) -> Any:
-        """`plus`, for the lanes of a table step. Beliefs and tables are shifted so that none is above zero."""
-        return maximum_of_negatives(a, b)
+        """`plus`, for the vectors of a table step. Beliefs and tables are shifted so that none is above zero."""
+        return simd.maximum_of_negatives(a, b)
 
     def times(self, a: Any, b: Any) -> Any:
         return a + b
@@ -160,7 +161,7 @@ def _in_range(belief: Array) -> bool:
     for at in range(0, len(belief), LANES):
         weights = load(belief, at)
         outside = outside | (weights > LARGEST) | ((weights > 0.0) & (weights < SMALLEST))
-    return first_lane(outside) == LANES
+    return simd.lane_count(outside) == 0
 
 
 @helper
@@ -178,3 +179,51 @@ def draw(semiring: Semiring, weights: Array, uniform: float) -> int:
             if uniform < 0.0:
                 break
     return chosen
+
+
+@helper
+def load_scores(semiring: Semiring, scores: Array, bias: Array, belief: Array) -> float:
+    """belief <- scores + bias as the semiring's weights, the largest being one. Returns the log scale."""
+    top = splat(-np.inf)
+    for at in range(0, len(belief), LANES):
+        biased = load_part(scores, at, -np.inf) + load(bias, at)
+        top = maximum(top, biased)
+        store(belief, at, biased)
+    shift = simd.lane_max(top)
+    shift = shift if shift > -np.inf else 0.0
+    for at in range(0, len(belief), LANES):
+        store(belief, at, semiring.from_log(load(belief, at) - shift))
+    return shift + semiring.rescale(belief)
+
+
+@helper
+def store_probabilities(semiring: Semiring, belief: Array, probabilities: Array) -> None:
+    for at in range(0, len(probabilities), LANES):
+        simd.store_part(probabilities, at, semiring.to_probability(load(belief, at)))
+
+
+@helper
+def _probability_sum(semiring: Semiring, values: Array, unit: float) -> float:
+    """The sum of values / unit, as a plain number."""
+    total = splat(0.0)
+    for at in range(0, len(values), LANES):
+        total = total + semiring.to_probability(semiring.divide(load_part(values, at, semiring.zero), unit))
+    return simd.lane_sum(total)
+
+
+@helper
+def multiply(semiring: Semiring, a: Array, b: Array, product: Array) -> None:
+    for at in range(0, len(product), LANES):
+        store(product, at, semiring.times(load(a, at), load(b, at)))
+
+
+@helper
+def divide(semiring: Semiring, a: Array, b: Array, quotient: Array) -> None:
+    for at in range(0, len(quotient), LANES):
+        store(quotient, at, semiring.divide(load(a, at), load(b, at)))
+
+
+@helper
+def divide_by(semiring: Semiring, values: Array, divisor: float) -> None:
+    for at in range(0, len(values), LANES):
+        store(values, at, semiring.divide(load(values, at), divisor))

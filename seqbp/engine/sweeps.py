@@ -1,78 +1,35 @@
-"""Message passing on one tree: collect to the root, then distribute or backtrace from it.
+"""Forward-backward and Viterbi, as three sweeps over a tree: `collect`, `distribute` and `backtrace`.
 
-On a chain, collect is the backward pass and distribute the forward one; under max-sum, collect and
-backtrace are Viterbi's algorithm; over cliques, they are the junction tree algorithm. The `semiring`
-says what plus and times mean, and `edges` what joins a node to its parent.
+A chain is a tree whose root is its first node, so the textbook algorithms (Rabiner, 1989) are these:
+
+    forward-backward   collect, then distribute, in the sum-product semiring
+    Viterbi            collect, then backtrace, in the max-sum semiring (Viterbi, 1967)
+    exact sampling     collect, then backtrace, in the sum-product semiring
+
+On any tree they are belief propagation (Pearl, 1988), and over cliques the junction tree algorithm. The `semiring`
+says what sum and product mean (semirings.py), and `edges` what joins a node to its parent: for an ordinary chain, the
+K x K table of edges/dense.py. Below, p is a state of the parent and c a state of the child.
 """
 
 import math
-from typing import NamedTuple, Protocol
 
 from seqbp._jit.policy import helper
-from seqbp._jit.rows import Ragged, copy, divide_by, row
+from seqbp._jit.rows import Ragged, copy, row
 from seqbp._jit.simd import view
 from seqbp._support.arrays import Array
-from seqbp.engine.semirings import Semiring
-
-FIRST, LAST = 1, 2  # flags of a node's `side`: the ends of a chain have scores of their own
-SIDES = FIRST + LAST + 1
-
-
-class Edges(Protocol):
-    """An edge kind. `node` names a node and the edge to its parent. Rows are padded to whole lanes."""
-
-    def belief_width(self, node: int) -> int: ...
-
-    def message_width(self, node: int) -> int: ...
-
-    def load(self, semiring: Semiring, node: int, side: int, belief: Array) -> float:
-        """belief <- the node's own weights. Returns the log of the scale that was taken out."""
-
-    def send_up(self, semiring: Semiring, node: int, belief: Array, message: Array, parent: Array) -> float:
-        """message[p] <- sum over c of edge[p, c] belief[c]; parent *= message. Returns a log scale."""
-
-    def divide_out(self, semiring: Semiring, node: int, parent: Array, message: Array) -> None:
-        """message <- parent / message: what the parent knows from everywhere but this node."""
-
-    def send_down(self, semiring: Semiring, node: int, outside: Array, belief: Array, spare: Array) -> None:
-        """belief[c] *= sum over p of outside[p] edge[p, c]."""
-
-    def add_expected_counts(self, semiring: Semiring, node: int, outside: Array, belief: Array, counts: Array) -> None:
-        """counts += the edge's marginal, outside[p] edge[p, c] belief[c]."""
-
-    def report(self, semiring: Semiring, node: int, belief: Array, marginals: Array) -> None:
-        """Write the node's marginal as probabilities."""
-
-    def options(self, semiring: Semiring, node: int, above: int, belief: Array, weights: Array) -> int:
-        """weights <- edge[above, c] belief[c], for the c that the state `above` leaves open.
-
-        Returns their padded count.
-        """
-
-    def state(self, node: int, above: int, option: int) -> int:
-        """The state that an option stands for."""
-
-    def label(self, node: int, state: int) -> int:
-        """What the caller knows a state as."""
-
-
-class Tree(NamedTuple):
-    """One tree and the space to work on it. Rows are indexed by place, and the root's place is 0."""
-
-    nodes: Array
-    parents: Array
-    beliefs: Ragged
-    messages: Ragged  # from each node to its parent
-    states: Array
-    spare: Array
+from seqbp.engine.edges.transitions import FIRST, LAST, Edges
+from seqbp.engine.forest import Tree
+from seqbp.engine.semirings import Semiring, divide_by
 
 
 @helper
 def collect(semiring: Semiring, edges: Edges, tree: Tree) -> float:
-    """Send messages from the leaves to the root. Returns ln Z, or the best score under max-sum.
+    """The backward pass: send messages from the leaves to the root. Returns ln Z, or the best score under max-sum.
 
     message[i](p) = sum over c of edge(p, c) belief[i](c)
     belief[i](c)  = score[i](c) * product over the children j of message[j](c)
+
+    On a chain, message[i + 1] is beta[i]:  beta[i](p) = sum over c of edge(p, c) score[i + 1](c) beta[i + 1](c).
     """
     last, log_scale = len(tree.nodes) - 1, (0.0, 0.0)
     for place in range(last + 1):
@@ -86,21 +43,16 @@ def collect(semiring: Semiring, edges: Edges, tree: Tree) -> float:
 
 
 @helper
-def _add(total: tuple[float, float], term: float) -> tuple[float, float]:
-    """Kahan's summation: a total comes with what rounding took from it, so a million terms stay exact."""
-    term += total[1]
-    rounded = total[0] + term
-    return rounded, term - (rounded - total[0]) if abs(rounded) < math.inf else 0.0
-
-
-@helper
 def distribute(semiring: Semiring, edges: Edges, tree: Tree, marginals: Array, counts: Ragged) -> None:
-    """After `collect`, send messages from the root to the leaves. Each belief becomes a marginal.
+    """The forward pass: after `collect`, send messages from the root to the leaves. Each belief becomes a marginal.
 
     outside[i](p)  = marginal[parent](p) / message[i](p)
     marginal[i](c) = belief[i](c) * sum over p of outside[i](p) edge(p, c)
 
-    If `counts` has rows, each edge's marginal is added at counts.starts[node].
+    The first line is Hugin division (Jensen, Lauritzen and Olesen, 1990). On a chain it gives alpha[i - 1] / Z, and the
+    second is alpha[i] beta[i] / Z, with  alpha[i](c) = score[i](c) * sum over p of alpha[i - 1](p) edge(p, c).
+
+    If `counts` has rows, each edge's marginal is added to the expected counts at counts.starts[node].
     """
     for place in range(len(tree.nodes)):
         finish_belief(semiring, edges, tree, place, counts)
@@ -116,20 +68,18 @@ def finish_belief(semiring: Semiring, edges: Edges, tree: Tree, place: int, coun
         return
     edges.divide_out(semiring, node, row(tree.beliefs, tree.parents[place]), outside)
     if len(counts.starts):
-        start = counts.starts[node]
-        edges.add_expected_counts(
-            semiring, node, outside, belief, view(counts.values, start, len(counts.values) - start)
-        )
+        own = view(counts.values, counts.starts[node], len(counts.values) - counts.starts[node])
+        edges.add_expected_counts(semiring, node, outside, belief, own)
     edges.send_down(semiring, node, outside, belief, tree.spare)
 
 
 @helper
 def backtrace(semiring: Semiring, edges: Edges, tree: Tree, uniforms: Array) -> None:
-    """After `collect`, pick the root's state, then each node's given its parent's.
+    """Viterbi's second pass: after `collect`, pick the root's state, then each node's given its parent's.
 
     state[i] = pick over c of edge(state[parent], c) belief[i](c)
 
-    Max-sum picks the best, so ties stay consistent. Sum-product draws with `uniforms`, an exact sample.
+    Max-sum picks the best, which needs no back-pointers. Sum-product draws with `uniforms`, an exact sample.
     """
     for place in range(len(tree.nodes)):
         count = list_options(semiring, edges, tree, place)
@@ -157,3 +107,11 @@ def take_option(edges: Edges, tree: Tree, place: int, option: int) -> None:
 def write_labels(edges: Edges, tree: Tree, labels: Array) -> None:
     for place in range(len(tree.nodes)):
         labels[tree.nodes[place]] = edges.label(tree.nodes[place], tree.states[place])
+
+
+@helper
+def _add(total: tuple[float, float], term: float) -> tuple[float, float]:
+    """Compensated summation (Kahan, 1965): a total comes with what rounding took from it."""
+    term += total[1]
+    rounded = total[0] + term
+    return rounded, term - (rounded - total[0]) if abs(rounded) < math.inf else 0.0

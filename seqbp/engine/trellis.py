@@ -1,45 +1,59 @@
-"""A chain's messages in both directions, kept whole for reading. It uses the edges' own steps, in logs."""
+"""The forward and backward tables of a chain, alpha and beta, at their true scale, as in a calculation on paper."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from seqbp._jit.policy import entry, helper
-from seqbp._jit.rows import copy, multiply
+from seqbp._jit.policy import entry
 from seqbp._support.arrays import Array
-from seqbp.engine.edges.dense import TableEdges
+from seqbp.engine.edges.dense import DenseEdges, Tables
+from seqbp.engine.edges.transitions import LAST
 from seqbp.engine.forest import Forest
-from seqbp.engine.semirings import Semiring
-from seqbp.engine.sweeps import FIRST, LAST
+from seqbp.engine.potentials import Potentials
+from seqbp.engine.semirings import LOG_SUM_PRODUCT, MAX_SUM, Semiring, multiply
+from seqbp.errors import SeqbpError
+
+
+def trellis(chains: Potentials, maximise: bool, log: bool, forward: bool) -> Array:
+    """Alpha or beta, as (N, K). Alpha is a node's own scores plus the beta of the chain read backwards."""
+    (nodes, above, bounds), tables = chains.forest, chains.transitions
+    if not isinstance(tables, Tables):
+        raise SeqbpError("forward and backward messages need a first-order chain; this one is second-order")
+    if not np.isin(np.flatnonzero(above != np.arange(len(nodes)) - 1), bounds).all():
+        raise SeqbpError("forward and backward messages need a chain, and this tree has branches")
+    chains.log_partition()  # raises if a sequence is impossible
+    if forward:
+        types, backwards = np.empty_like(nodes), Tables(tables.tables.swapaxes(1, 2), tables.end, tables.start)
+        types[nodes] = np.roll(chains.edge_types()[nodes], -1)  # each edge now belongs to its other node
+        forest = Forest(nodes[::-1].copy(), above, len(nodes) - bounds[::-1])
+        chains = replace(chains, forest=forest, transitions=backwards, types=types)
+    semiring, beta = MAX_SUM if maximise else LOG_SUM_PRODUCT, np.empty(chains.scores.shape)
+    _fill_beta(semiring, chains.edges(semiring), chains.forest, beta, np.empty((3, tables.width)))
+    scores = beta + chains.scores if forward else beta
+    return scores if log else plain_weights(scores, "pass `log=True`")
 
 
 @entry
-def fill_trellis(semiring: Semiring, edges: TableEdges, forest: Forest, forward: Array, backward: Array) -> None:
-    """Rows are nodes, padded to whole lanes.
-
-    forward[i](c)    = score[i](c) * sum over p of forward[i - 1](p) edge(p, c)
-    backward[i-1](p) = sum over c of edge(p, c) score[i](c) backward[i](c)
-    """
-    belief, carried, spare = np.empty(forward.shape[1]), np.empty(forward.shape[1]), np.empty(forward.shape[1])
+def _fill_beta(semiring: Semiring, edges: DenseEdges, forest: Forest, beta: Array, rows: Array) -> None:
+    """beta[i - 1](p) = sum over c of edge(p, c) score[i](c) beta[i](c), by the edges' own steps, in logs."""
+    belief, message, no_parent = rows[0], rows[1], rows[2]
     for chain in range(len(forest.bounds) - 1):
-        first, last, log_scale = forest.bounds[chain], forest.bounds[chain + 1] - 1, 0.0
-        for place in range(first, last + 1):
+        last, log_scale = forest.bounds[chain + 1] - 1, 0.0
+        for place in range(last, forest.bounds[chain] - 1, -1):
             node = forest.nodes[place]
-            log_scale += edges.load(semiring, node, FIRST * (place == first), belief)
-            if place > first:
-                edges.send_down(semiring, node, carried, belief, spare)
-                log_scale += edges.log_scales[edges.type_of(node)]
-            copy(belief, carried)
-            _write(carried, log_scale, forward[node])
-        log_scale = 0.0
-        for place in range(last, first - 1, -1):
-            node = forest.nodes[place]
-            _write(carried if place < last else edges.boundary[LAST], log_scale, backward[node])
+            for state in range(beta.shape[1]):
+                beta[node, state] = log_scale + (message[state] if place < last else edges.boundary[LAST, state])
             log_scale += edges.load(semiring, node, LAST * (place == last), belief)
             if place < last:
-                multiply(semiring, belief, carried, belief)
-            log_scale += edges.send_up(semiring, node, belief, carried, spare)
+                multiply(semiring, belief, message, belief)
+            log_scale += edges.send_up(semiring, node, belief, message, no_parent)
 
 
-@helper
-def _write(scores: Array, log_scale: float, row: Array) -> None:
-    for state in range(len(scores)):
-        row[state] = scores[state] + log_scale
+def plain_weights(scores: Array, way_out: str) -> Array:
+    """exp(scores), or an error if float64 cannot hold one of them."""
+    try:
+        with np.errstate(over="raise", under="raise"):
+            return np.exp(scores)
+    except FloatingPointError:
+        worst = max(scores[np.isfinite(scores)], key=abs)
+        raise SeqbpError(f"a weight of exp({worst:.6g}) is beyond the range of float64; {way_out}") from None

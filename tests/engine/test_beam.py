@@ -6,8 +6,9 @@ import pytest
 import seqbp
 from seqbp._support.arrays import bounds_of
 from seqbp.engine.beam import MARGIN, best_by_beam
-from seqbp.engine.edges.trigrams import Trigrams
+from seqbp.engine.edges.backoff import Trigrams
 from seqbp.engine.forest import chain_forest
+from seqbp.engine.potentials import Potentials
 
 
 def posterior(scores, lengths, repeat):
@@ -15,7 +16,7 @@ def posterior(scores, lengths, repeat):
     bigram, none = np.log(np.full((3, 3), 1 / 3)), np.empty((0, 2), np.int64)
     bigram[0, 0] = repeat
     trigrams = Trigrams(bigram, none, np.empty(0), none, np.empty(0))
-    return seqbp.Posterior(np.array(scores), chain_forest(bounds_of(lengths)), trigrams)
+    return Potentials(np.array(scores), chain_forest(bounds_of(lengths)), trigrams)
 
 
 @pytest.mark.parametrize(("repeat", "other"), [(-np.inf, -3 * MARGIN), (-4 * MARGIN, -np.inf)], ids=["step", "pin"])

@@ -1,5 +1,7 @@
 """Published answers, hard inputs, batches and bad input for `chain` and `tree`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -144,8 +146,8 @@ def test_pruned_max_sum_equals_the_plain_one():
     scores, table = rng.integers(-9, 1, (400, 30)).astype(float), rng.integers(-2, 1, (30, 30)).astype(float)
     scores[rng.random(scores.shape) < 0.2] = table[rng.random(table.shape) < 0.3] = NO
     plain = seqbp.chain(scores, table, lengths=[20] * 20)
-    pruned = seqbp.Posterior(plain.scores, plain.forest, plain.transitions.for_tagging())
-    assert np.array_equal(pruned.ranked(5)[0], plain.ranked(5)[0])
+    pruned = seqbp.Posterior(replace(plain._potentials, transitions=plain._potentials.transitions.for_tagging()))
+    assert np.array_equal(pruned._potentials.ranked(5)[0], plain._potentials.ranked(5)[0])
     assert np.array_equal(pruned.backward(maximise=True, log=True), plain.backward(maximise=True, log=True))
 
 

@@ -6,8 +6,9 @@ from scipy.stats import chisquare
 
 import seqbp
 from seqbp._support.arrays import bounds_of
-from seqbp.engine.edges.trigrams import Trigrams
+from seqbp.engine.edges.backoff import Trigrams
 from seqbp.engine.forest import chain_forest
+from seqbp.engine.potentials import Potentials
 from tests import oracle
 
 STYLES = ["plain", "zeros", "ties", "huge"]
@@ -60,7 +61,7 @@ def make_second_order(rng, style, nodes, states):
 
     scores = random_scores(rng, style, nodes, states)
     transitions = Trigrams(bigram, pairs, backoff, triples, extra)
-    posterior = seqbp.Posterior(scores, chain_forest(bounds_of([nodes])), transitions)
+    posterior = seqbp.Posterior(Potentials(scores, chain_forest(bounds_of([nodes])), transitions))
     return posterior, oracle.second_order_chain(scores, log_next), np.arange(nodes) - 1
 
 
@@ -130,7 +131,7 @@ def test_log_prob(cases):
 def test_probability_and_conditioning(cases):
     rng = np.random.default_rng(0)
     for posterior, truth, parents in cases:
-        nodes, states = posterior.scores.shape
+        nodes, states = len(parents), truth.sizes[0]
         allowed = {int(node): set(rng.integers(states, size=2).tolist()) for node in rng.integers(nodes, size=2)}
         close(posterior.probability(allowed), [truth.probability(allowed)])
 
@@ -169,7 +170,7 @@ def test_every_query_refuses_the_impossible(every_case):
     impossible = [posterior for posterior, truth, _ in every_case if not truth.possible]
     impossible.append(every_case[0][0].given({0: set()}))
     for p in impossible:
-        anything = [0] * len(p.scores)
+        anything = [0] * len(p._potentials.scores)
         queries = [p.marginals, p.edge_marginals, p.log_partition, p.entropy, p.best]
         asked = [(p.top_k, 2), (p.sample, 2), (p.log_prob, anything), (p.probability, {0: 0})]
         for query, *arguments in [*zip(queries), *asked]:

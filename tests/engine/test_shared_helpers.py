@@ -47,7 +47,9 @@ def test_none_is_an_end_of_the_chain():
     assert np.argwhere(~allowed_pairs(np.array([[1, 0]]), 2)).tolist() == [[1, 0]]
 
 
-@pytest.mark.parametrize("forbidden", [(0, 1), [(0,)], [(0, 2)], [(-1, 0)], [(None, None)], ["ab"], [{0, 1}], 3])
+@pytest.mark.parametrize(
+    "forbidden", [(0, 1), [(0,)], [(0, 2)], [(-1, 0)], [(None, None)], ["ab"], [{0, 1}], 3, [(True, False)]]
+)
 def test_what_is_not_a_list_of_pairs_is_refused(forbidden):
     with pytest.raises(seqbp.SeqbpError, match="forbidden"):
         allowed_pairs(forbidden, 2)

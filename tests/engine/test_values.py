@@ -1,7 +1,6 @@
 """Arrays of any layout, type or labelling are read by their meaning, or refused."""
 
 import copy
-import dataclasses
 import pickle
 
 import numpy as np
@@ -14,9 +13,9 @@ import seqbp
 from seqbp import SeqbpError
 from tests import oracle
 
-SCORES, STEPS = (np.random.default_rng(0).integers(-4, 4, shape).astype(float) for shape in [(4, 3), (3, 3)])
+SCORES, TABLE = (np.random.default_rng(0).integers(-4, 4, shape).astype(float) for shape in [(4, 3), (3, 3)])
 PARENTS, NAMES = np.array([-1, 0, 0, 2]), ["a", "b", "c"]
-TRUTH = np.array(oracle.tree(SCORES, PARENTS, [STEPS] * 4).marginals())
+TRUTH = np.array(oracle.tree(SCORES, PARENTS, [TABLE] * 4).marginals())
 FORMS = {
     "fortran": np.asfortranarray,
     "strided": lambda array: array.repeat(2, axis=-1)[..., ::2],
@@ -33,24 +32,23 @@ FORMS = {
 
 
 def the_tree():
-    return seqbp.tree(SCORES, PARENTS, STEPS)
+    return seqbp.tree(SCORES, PARENTS, TABLE)
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 def test_every_form_of_an_array_means_the_same(form):
-    p, graph = seqbp.tree(form(SCORES), form(PARENTS), form(STEPS)), seqbp.FactorGraph()
-    for each in p, seqbp.Posterior(form(SCORES), p.forest, p.transitions), dataclasses.replace(p, scores=form(SCORES)):
-        assert each.marginals() == approx(TRUTH)
+    p, graph = seqbp.tree(form(SCORES), form(PARENTS), form(TABLE)), seqbp.FactorGraph()
+    assert p.marginals() == approx(TRUTH)
     for node in range(4):
         graph.add_variable(node, 3)
         graph.add_factor([node], form(SCORES[node]), log=True)
-    graph.add_factors([([PARENTS[node], node], form(STEPS)) for node in range(1, 4)], log=True)
+    graph.add_factors([([PARENTS[node], node], form(TABLE)) for node in range(1, 4)], log=True)
     assert np.array([*graph.exact().marginals().values()]) == approx(TRUTH)
 
 
-def test_the_constructor_copies_and_a_copy_of_a_posterior_answers_the_same():
-    scores, tree = SCORES.copy(), the_tree()
-    p = seqbp.Posterior(scores, tree.forest, tree.transitions)
+def test_the_scores_are_copied_and_a_copy_of_a_posterior_answers_the_same():
+    scores = SCORES.copy()
+    p = seqbp.tree(scores, PARENTS, TABLE)
     scores[:] = np.nan
     assert p.marginals() == approx(TRUTH)
     for twin in copy.deepcopy(p), pickle.loads(pickle.dumps(p)):
@@ -60,21 +58,22 @@ def test_the_constructor_copies_and_a_copy_of_a_posterior_answers_the_same():
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda p: seqbp.tree(SCORES, np.ma.masked_equal([-1, 0, 99999, 2], 99999), STEPS), "parents has masked"),
-        (lambda p: seqbp.chain(np.ma.masked_less(SCORES, 0), STEPS), "scores has masked"),
-        (lambda p: seqbp.chain(list(np.ma.masked_less(SCORES, 0)), STEPS), "scores has masked"),
-        (lambda p: seqbp.chain(SCORES, STEPS > 0), "not booleans"),
-        (lambda p: seqbp.chain(SCORES.astype("m8[s]"), STEPS), "timedelta"),
+        (lambda p: seqbp.tree(SCORES, np.ma.masked_equal([-1, 0, 99999, 2], 99999), TABLE), "parents has masked"),
+        (lambda p: seqbp.chain(np.ma.masked_less(SCORES, 0), TABLE), "scores has masked"),
+        (lambda p: seqbp.chain(list(np.ma.masked_less(SCORES, 0)), TABLE), "scores has masked"),
+        (lambda p: seqbp.chain(SCORES, TABLE > 0), "not booleans"),
+        (lambda p: seqbp.chain(SCORES.astype("m8[s]"), TABLE), "timedelta"),
         (lambda p: p.log_prob([True, False, True, True]), "not booleans"),
         (lambda p: p.given(forbidden=np.eye(2, dtype=bool)), "not booleans"),
         (lambda p: p.given({0: [True, False]}), r"booleans of shape \(3,\)"),
         (lambda p: p.given(np.ones((4, 3), int)), r"booleans of shape \(4, 3\)"),
-        (lambda p: p.masked(np.ones((2, 4, 3), bool)), r"booleans of shape \(4, 3\)"),
-        (lambda p: seqbp.Posterior(SCORES[:2], p.forest, p.transitions), r"shape \(4, 3\)"),
-        (lambda p: seqbp.Posterior(SCORES, p.forest, p.transitions, np.array([0, 0, 7, 0])), r"types\[2\] is 7"),
-        (lambda p: seqbp.Posterior(SCORES, p.forest, p.transitions, np.array([0])), "4 nodes but 1 types"),
-        (lambda p: seqbp.Posterior(SCORES, PARENTS, STEPS), "seqbp.chain or seqbp.tree"),
-        (lambda p: seqbp.chain(pd.DataFrame(SCORES, columns=NAMES), STEPS, pd.Series(0, [*"abx"])), "has the labels"),
+        (lambda p: p.given(np.ones((2, 4, 3), bool)), r"booleans of shape \(4, 3\)"),
+        (lambda p: p.given(forbidden=[(None, 0)]), "two states"),
+        (lambda p: seqbp.tree(SCORES[:2], PARENTS, TABLE), r"parents must have shape \(2,\)"),
+        (lambda p: seqbp.tree(SCORES, PARENTS, [TABLE], [0, 0, 7, 0]), r"types\[2\] is 7"),
+        (lambda p: seqbp.tree(SCORES, PARENTS, [TABLE], [0]), r"edge_types must have shape \(4,\)"),
+        (lambda p: seqbp.Posterior(SCORES, PARENTS, TABLE), "seqbp.chain or seqbp.tree"),
+        (lambda p: seqbp.chain(pd.DataFrame(SCORES, columns=NAMES), TABLE, pd.Series(0, [*"abx"])), "has the labels"),
         (lambda p: seqbp.hmm([1, 0], np.eye(2), np.eye(2), tags={"a", "b"}, words=["x", "y"]), "name their tags"),
     ],
 )
@@ -86,7 +85,7 @@ def test_what_would_be_misread_is_refused(call, cause):
 def test_a_boolean_mask_names_states():
     mask = np.ones((4, 3), bool)
     mask[1] = False, False, True
-    truth = np.array(oracle.tree(np.where(mask, SCORES, -np.inf), PARENTS, [STEPS] * 4).marginals())
+    truth = np.array(oracle.tree(np.where(mask, SCORES, -np.inf), PARENTS, [TABLE] * 4).marginals())
     for allowed in mask, np.asfortranarray(mask), {1: mask[1]}, {1: mask[1].tolist()}, {1: dict(enumerate(mask[1]))}:
         assert the_tree().given(allowed).marginals() == approx(truth)
         assert the_tree().probability(allowed) == approx([TRUTH[1, 2]])
@@ -104,25 +103,25 @@ def shuffled(table):
 
 def test_labels_place_the_scores_of_chains_and_trees():
     labelled = pd.DataFrame(SCORES, columns=NAMES)
-    assert seqbp.tree(labelled, PARENTS, shuffled(STEPS)).marginals() == approx(TRUTH)
-    plain = seqbp.chain(SCORES, STEPS, SCORES[0]).marginals()
-    assert seqbp.chain(labelled, [*map(shuffled, STEPS)], shuffled(SCORES[0])).marginals() == approx(plain)
-    assert seqbp.chain(SCORES, STEPS, pd.Series(SCORES[0]).iloc[::-1]).marginals() == approx(plain)
+    assert seqbp.tree(labelled, PARENTS, shuffled(TABLE)).marginals() == approx(TRUTH)
+    plain = seqbp.chain(SCORES, TABLE, SCORES[0]).marginals()
+    assert seqbp.chain(labelled, [*map(shuffled, TABLE)], shuffled(SCORES[0])).marginals() == approx(plain)
+    assert seqbp.chain(SCORES, TABLE, pd.Series(SCORES[0]).iloc[::-1]).marginals() == approx(plain)
     phrase = Tree.fromstring("(S (A x) (B (C y)))")
-    p = seqbp.label_tree(phrase, NAMES, dict(zip([(), (0,), (1,), (1, 0)], map(shuffled, SCORES))), shuffled(STEPS))
+    p = seqbp.label_tree(phrase, NAMES, dict(zip([(), (0,), (1,), (1, 0)], map(shuffled, SCORES))), shuffled(TABLE))
     phrase[0].clear()
     assert p.arrays.marginals() == approx(TRUTH) and p.best().leaves() == ["x", "y"]
 
 
 def test_labels_place_the_probabilities_of_an_hmm():
-    tables = np.exp(SCORES[0]), np.exp(STEPS), np.exp(SCORES[1:]), np.exp(SCORES[1])
+    tables = np.exp(SCORES[0]), np.exp(TABLE), np.exp(SCORES[1:]), np.exp(SCORES[1])
     plain = seqbp.hmm(*tables, tags=NAMES, words=NAMES)
     assert seqbp.hmm(*map(shuffled, tables), tags=NAMES, words=NAMES) == plain
     assert seqbp.hmm(*map(shuffled, tables)).log_likelihood([*"abca"]) == approx(plain.log_likelihood([*"abca"]))
 
 
 def test_labels_place_the_weights_of_graphs():
-    prior, rows = (np.exp(each) / np.exp(each).sum(axis=-1, keepdims=True) for each in (SCORES[0], STEPS))
+    prior, rows = (np.exp(each) / np.exp(each).sum(axis=-1, keepdims=True) for each in (SCORES[0], TABLE))
     network = seqbp.BayesianNetwork()
     for name, parents, table in ("x", [], prior), ("y", ["x"], rows):
         network.add_variable(name, NAMES)

@@ -1,1 +1,1 @@
-"""The edge kinds. Each implements `sweeps.Edges` for one way of joining a node to its parent."""
+"""The edge kinds. Each is one way of joining a node to its parent, and provides what `transitions.py` lists."""

@@ -26,6 +26,15 @@ def test_messages_are_the_weights_of_prefixes_and_suffixes(seed, maximise):
             assert backward[at] == approx(total(suffixes.reshape(3, -1), axis=1))
 
 
+def test_a_chain_of_typed_edges_in_any_order():
+    random = np.random.default_rng(0)
+    scores, tables = random.normal(size=(5, 3)), random.normal(size=(4, 3, 3))
+    p = seqbp.tree(scores, [3, -1, 0, -1, 1], tables, [1, 0, 2, 0, 3])
+    assert p.forward(log=True)[0] == approx(scores[0] + logsumexp(scores[3, :, None] + tables[1], axis=0))
+    log_z = p.log_partition()[[1, 0, 1, 1, 0], None]
+    assert np.exp(p.forward(log=True) + p.backward(log=True) - log_z) == approx(p.marginals())
+
+
 def test_the_umbrella_example_on_paper():
     p = seqbp.chain(np.log([[0.9, 0.2]] * 2), np.log([[0.7, 0.3], [0.3, 0.7]]), np.log([0.5, 0.5]))
     assert p.forward() == approx(np.array([[0.45, 0.1], [0.3105, 0.041]]))

@@ -1,4 +1,4 @@
-"""The probabilities of spans, such as named entities, by constrained forward-backward on a chain.
+"""The probabilities of spans, such as named entities, by constrained forward-backward (Culotta and McCallum, 2004).
 
 A step of `distribute` is linear in the parent's marginal. So start from the marginal of the node before the span, and
 step down, keeping only the pairs of tags that open it, then only those that continue it. What does not continue has
@@ -10,15 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from seqbp._jit.policy import entry, helper
-from seqbp._jit.rows import Ragged, copy, row
+from seqbp._jit.rows import Ragged, copy, fill, row
 from seqbp._support.arrays import Array
-from seqbp.engine.forest import Forest
+from seqbp.engine.edges.transitions import Edges
+from seqbp.engine.forest import Forest, Tree
 from seqbp.engine.passes import collect_tree, make_space, tree_at
 from seqbp.engine.semirings import Semiring
-from seqbp.engine.sweeps import Edges, Tree, finish_belief
+from seqbp.engine.sweeps import finish_belief
 
 
-class Stretches(NamedTuple):
+class SpanSearch(NamedTuple):
     """The spans that are wanted, in the order of their starts, and room for those that are found."""
 
     starts: Array
@@ -32,25 +33,13 @@ class Stretches(NamedTuple):
 
 
 @entry
-def stretch_pass(
-    semiring: Semiring, edges: Edges, forest: Forest, log_z: Array, stretches: Stretches, no_counts: Ragged
+def constrained_pass(
+    semiring: Semiring, edges: Edges, forest: Forest, log_z: Array, search: SpanSearch, no_counts: Ragged
 ) -> None:
+    """Run `distribute` a place at a time, and follow each wanted span from the place before it."""
     space = make_space(edges, forest)
-    _walk(semiring, edges, forest, space, log_z, stretches, no_counts, np.empty((4, len(space.spare))))
-
-
-@helper
-def _walk(
-    semiring: Semiring,
-    edges: Edges,
-    forest: Forest,
-    space: Tree,
-    log_z: Array,
-    stretches: Stretches,
-    no_counts: Ragged,
-    rows: Array,
-) -> None:
-    wanted, starts = 0, stretches.starts
+    rows = np.empty((4, len(space.spare)))
+    wanted, starts = 0, search.starts
     for index in range(len(log_z)):
         if collect_tree(semiring, edges, forest, index, space, log_z):
             tree = tree_at(forest, index, space)
@@ -58,24 +47,23 @@ def _walk(
                 finish_belief(semiring, edges, tree, place, no_counts)
                 while wanted < len(starts) and starts[wanted] <= tree.nodes[min(place + 1, len(tree.nodes) - 1)]:
                     if starts[wanted] >= tree.nodes[0]:
-                        _follow(semiring, edges, tree, stretches, wanted, rows)
+                        _follow(semiring, edges, tree, search, wanted, rows)
                     wanted += 1
 
 
 @helper
-def _follow(semiring: Semiring, edges: Edges, tree: Tree, stretches: Stretches, wanted: int, rows: Array) -> None:
+def _follow(semiring: Semiring, edges: Edges, tree: Tree, search: SpanSearch, wanted: int, rows: Array) -> None:
     """Each turn goes from `before`, the mass that is kept at the last place, to `kept`, a tag of the label at a time.
 
     The beliefs and messages from the start on are still as `collect` left them, and only copies change.
     """
     before, kept, part, outside = rows[0], rows[1], rows[2], rows[3]
-    first, stop = stretches.starts[wanted] - tree.nodes[0], stretches.stops[wanted] - tree.nodes[0]
-    tags, continues = row(stretches.members, stretches.labels[wanted]), stretches.continues
+    first, stop = search.starts[wanted] - tree.nodes[0], search.stops[wanted] - tree.nodes[0]
+    tags, continues = row(search.members, search.labels[wanted]), search.continues
     copy(row(tree.beliefs, max(first - 1, 0)), before)
     for place in range(first, len(tree.nodes) + 1):
         ended, node = semiring.zero, tree.nodes[0] + place
-        for state in range(len(kept)):
-            kept[state] = semiring.zero
+        fill(kept, semiring.zero)
         if place == len(tree.nodes):
             ended = semiring.total(before)
         for at in range(len(tags) if place < len(tree.nodes) else 0):
@@ -96,13 +84,13 @@ def _follow(semiring: Semiring, edges: Edges, tree: Tree, stretches: Stretches, 
                     kept[state] = semiring.plus(kept[state], part[state])
                 else:
                     ended = semiring.plus(ended, part[state])
-        filled, probability = stretches.filled[0], np.exp(semiring.to_log(ended))
-        if filled == len(stretches.found):
+        filled, probability = search.filled[0], np.exp(semiring.to_log(ended))
+        if filled == len(search.found):
             return
-        if place > first and probability >= stretches.threshold and (stop <= 0 or place == stop):
-            found = stretches.found[filled]
+        if place > first and probability >= search.threshold and (stop <= 0 or place == stop):
+            found = search.found[filled]
             found[0], found[1], found[2] = wanted, node, min(probability, 1.0)
-            stretches.filled[0] += 1
-        if place == stop > 0 or np.exp(semiring.to_log(semiring.total(kept))) < stretches.threshold * (1 - 1e-9):
+            search.filled[0] += 1
+        if place == stop > 0 or np.exp(semiring.to_log(semiring.total(kept))) < search.threshold * (1 - 1e-9):
             return
         copy(kept, before)

@@ -25,7 +25,7 @@ def sparse_table(rows: Array, columns: Array, weights: Array, zero: float, famil
     order = np.lexsort((np.bincount(rows, minlength=size), families))
     groups, lanes = np.divmod(np.argsort(order)[rows], LANES)
     blocks, block_of = np.unique(groups * size + columns, return_inverse=True)
-    table = paged_full((len(blocks), LANES), zero, np.float64)
+    table = paged_full((len(blocks), LANES), zero)
     table[block_of, lanes] = weights
     return SparseTable(order, np.searchsorted(blocks, np.arange(size // LANES + 1) * size), blocks % size, table)
 
