@@ -7,7 +7,7 @@ import numpy as np
 
 from seqbp._support.arrays import Array
 from seqbp._support.checks import as_count
-from seqbp.engine.messages import plain_weights
+from seqbp.engine.trellis import plain_weights
 from seqbp.errors import SeqbpError
 from seqbp.graphs.approximate import beliefs as approximate
 from seqbp.graphs.approximate.beliefs import Beliefs

@@ -6,7 +6,7 @@ import numpy as np
 
 from seqbp._support.arrays import Array
 from seqbp._support.printing import printable
-from seqbp.engine.messages import plain_weights
+from seqbp.engine.trellis import plain_weights
 from seqbp.errors import SeqbpError
 from seqbp.graphs.approximate.propagation import Rule
 from seqbp.graphs.approximate.schedules import Propagation

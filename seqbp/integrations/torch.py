@@ -10,7 +10,7 @@ from seqbp._support.arrays import Array, bounds_of
 from seqbp._support.checks import MAX_SCORE, as_count, as_scores
 from seqbp._support.extras import needs_extra
 from seqbp.corpus.spans import Scheme
-from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.dense import Tables
 from seqbp.engine.forest import chain_forest
 from seqbp.engine.likelihood import Likelihood
 from seqbp.engine.posterior import Posterior

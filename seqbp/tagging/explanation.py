@@ -9,7 +9,7 @@ import numpy as np
 from seqbp._support.arrays import Array
 from seqbp._support.checks import as_count
 from seqbp._support.printing import printable
-from seqbp.engine.edges.trigrams import Trigrams
+from seqbp.engine.edges.backoff import Trigrams
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.models.crf.contributions import contributions
 from seqbp.models.crf.model import Crf

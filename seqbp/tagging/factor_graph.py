@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from seqbp._support.arrays import Array
-from seqbp.engine.edges.transitions import Tables
-from seqbp.engine.edges.trigrams import Trigrams
+from seqbp.engine.edges.backoff import Trigrams
+from seqbp.engine.edges.dense import Tables
 from seqbp.engine.potentials import Potentials
 from seqbp.errors import TooLargeError
 from seqbp.graphs import BayesianNetwork, FactorGraph

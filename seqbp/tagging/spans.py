@@ -8,9 +8,9 @@ import numpy as np
 from seqbp._jit.rows import Ragged
 from seqbp._support.arrays import Array, bounds_of
 from seqbp.corpus.spans import Scheme
-from seqbp.engine import running
+from seqbp.engine import passes
+from seqbp.engine.constrained import SpanSearch, constrained_pass
 from seqbp.engine.potentials import Potentials
-from seqbp.engine.spans import Stretches, stretch_pass
 from seqbp.errors import TooLargeError
 
 MAX_SPANS = 2**20  # in one answer, beyond one for each start and label
@@ -55,8 +55,8 @@ class SpanEvents:
         room = len(starts) + (MAX_SPANS if threshold else 1)  # pages cost nothing until they are used
         found, filled = np.empty((room, 3)), np.zeros(1, np.int64)
         starts, stops, labels = np.array([starts, stops, labels], np.int64)
-        wanted = Stretches(starts, stops, labels, threshold, members, self._continues, found, filled)
-        running.sum_product(stretch_pass, posterior.edges, posterior.forest, wanted, running.NO_COUNTS)
+        wanted = SpanSearch(starts, stops, labels, threshold, members, self._continues, found, filled)
+        passes.sum_product(constrained_pass, posterior.edges, posterior.forest, wanted, passes.NO_COUNTS)
         if filled[0] == len(found):
             raise TooLargeError(f"over {MAX_SPANS:,} spans reach a probability of {threshold:g}; raise the threshold")
         which, stops, probabilities = found[: filled[0]].T

@@ -14,7 +14,8 @@ import numpy as np
 from seqbp._support.arrays import Array
 from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
 from seqbp._support.parallel import Workers, spread
-from seqbp.engine.edges.transitions import Tables, Transitions
+from seqbp.engine.edges.dense import Tables
+from seqbp.engine.edges.transitions import Transitions
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
 from seqbp.features.structure import ROOT

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import seqbp
-from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.dense import Tables
 from seqbp.features.batch import Batch
 from seqbp.features.structure import Layout
 from seqbp.models.crf import model

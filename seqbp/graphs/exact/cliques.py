@@ -7,13 +7,12 @@ one table onto the separator and multiplying the result into the other.
 from typing import NamedTuple
 
 from seqbp._jit.policy import entry, helper, methods
-from seqbp._jit.rows import Ragged, divide, fill, row, whole_lanes
+from seqbp._jit.rows import Ragged, fill, row, whole_lanes
 from seqbp._jit.simd import LANES, splat, store, view
 from seqbp._support.arrays import Array
-from seqbp.engine.forest import Forest
+from seqbp.engine.forest import Forest, Tree
 from seqbp.engine.passes import sweep_forest
-from seqbp.engine.semirings import LOG_SMALLEST, Semiring
-from seqbp.engine.sweeps import Tree
+from seqbp.engine.semirings import LOG_SMALLEST, Semiring, divide
 from seqbp.graphs.arrays import NONE
 from seqbp.graphs.exact.junction import JunctionTree, separator
 from seqbp.graphs.exact.projection import Projector, matching_entry, multiply_in, sum_onto

@@ -4,8 +4,8 @@ These are the steps of `collect` and `distribute`, in logs and without their res
 """
 
 from seqbp._jit.policy import entry
-from seqbp._jit.rows import Ragged, divide_by, row
-from seqbp.engine.semirings import LOG_SUM_PRODUCT
+from seqbp._jit.rows import Ragged, row
+from seqbp.engine.semirings import LOG_SUM_PRODUCT, divide_by
 from seqbp.graphs.exact.cliques import CliqueEdges
 
 

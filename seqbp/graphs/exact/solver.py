@@ -9,10 +9,10 @@ from seqbp._jit.rows import Ragged, padded_width
 from seqbp._jit.simd import LANES
 from seqbp._support.arrays import Array, bounds_of
 from seqbp._support.checks import check_size
-from seqbp.engine import running
+from seqbp.engine import passes
+from seqbp.engine.forest import Tree
 from seqbp.engine.passes import backtrace_pass
 from seqbp.engine.semirings import LOG_SMALLEST, LOG_SUM_PRODUCT, MAX_SUM, Semiring, SumProduct
-from seqbp.engine.sweeps import Tree
 from seqbp.graphs.exact.cliques import CliqueEdges, clique_pass
 from seqbp.graphs.exact.projection import Projector
 from seqbp.graphs.exact.separators import fill_separators
@@ -48,9 +48,9 @@ class Solver:
         return marginals, starts
 
     def best(self) -> Array:
-        entries, scores = np.empty((1, len(self.plan.tree.parents)), np.int64), running.unsolved(self.plan.forest)
+        entries, scores = np.empty((1, len(self.plan.tree.parents)), np.int64), passes.unsolved(self.plan.forest)
         edges = self._edges(_NO_OUTPUTS, MAX_SUM)
-        backtrace_pass(MAX_SUM, edges, self.plan.forest, scores, entries, running.NO_UNIFORMS)
+        backtrace_pass(MAX_SUM, edges, self.plan.forest, scores, entries, passes.NO_UNIFORMS)
         self.possible(scores.sum())
         return self._states(entries)[0]
 
@@ -59,7 +59,7 @@ class Solver:
         numbers = count * (2 * shape[1] + 3 * len(self.problem.observed))
         check_size(numbers, f"{count} samples", "draw them in parts, with different seeds")
         entries, edges = np.empty(shape, np.int64), partial(self._edges, _NO_OUTPUTS)
-        self.possible(running.sum_product(backtrace_pass, edges, self.plan.forest, entries, random.random(shape)).sum())
+        self.possible(passes.sum_product(backtrace_pass, edges, self.plan.forest, entries, random.random(shape)).sum())
         return self._states(entries)
 
     def messages(self) -> tuple[list[Array], list[Array]]:
@@ -76,8 +76,8 @@ class Solver:
         return log_z
 
     def _sum_product(self, marginals: Array, outputs: Array) -> float:
-        edges, results = partial(self._edges, outputs), (marginals, running.NO_COUNTS)
-        return float(running.sum_product(clique_pass, edges, self.plan.forest, *results, self._space()).sum())
+        edges, results = partial(self._edges, outputs), (marginals, passes.NO_COUNTS)
+        return float(passes.sum_product(clique_pass, edges, self.plan.forest, *results, self._space()).sum())
 
     def _space(self) -> Tree:
         plan = self.plan

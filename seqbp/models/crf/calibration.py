@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from seqbp._support.arrays import Array
-from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.dense import Tables
 from seqbp.engine.potentials import Potentials
 
 PRIOR_STRENGTH = 30.0  # nats for each squared unit of ln T; it keeps T near 1 when the evidence is thin

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqbp._support.arrays import Array
-from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.dense import Tables
 from seqbp.engine.potentials import Potentials
 from seqbp.features.lexicon import renumber
 from seqbp.features.optimiser import Descent, Optimiser

@@ -9,7 +9,7 @@ import numpy as np
 from seqbp._jit.rows import padded_width
 from seqbp._support.arrays import Array, paged_empty
 from seqbp.corpus.spans import Scheme
-from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.dense import Tables
 from seqbp.engine.potentials import Potentials
 from seqbp.features.attributes import Reader
 from seqbp.features.batch import Batch

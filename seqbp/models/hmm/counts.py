@@ -3,8 +3,8 @@
 import numpy as np
 
 from seqbp._support.arrays import Array
-from seqbp.engine.edges.transitions import Tables
-from seqbp.engine.edges.trigrams import Trigrams
+from seqbp.engine.edges.backoff import Trigrams
+from seqbp.engine.edges.dense import Tables
 from seqbp.features.lexicon import unique_pairs
 from seqbp.features.structure import ROOT, Layout
 

@@ -7,8 +7,8 @@ import numpy as np
 from seqbp._jit.hashing import distinct
 from seqbp._support.arrays import Array
 from seqbp._support.parallel import Workers, place, spread
+from seqbp.engine.edges.backoff import Trigrams
 from seqbp.engine.edges.transitions import Transitions
-from seqbp.engine.edges.trigrams import Trigrams
 from seqbp.engine.potentials import Potentials
 from seqbp.features.learning import sum_by_target
 from seqbp.features.structure import ROOT, Layout

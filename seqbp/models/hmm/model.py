@@ -8,7 +8,8 @@ import numpy as np
 
 from seqbp._support.arrays import Array
 from seqbp.corpus.spans import Scheme
-from seqbp.engine.edges.transitions import Tables, Transitions
+from seqbp.engine.edges.dense import Tables
+from seqbp.engine.edges.transitions import Transitions
 from seqbp.engine.potentials import Potentials
 from seqbp.features.attributes import Reader
 from seqbp.features.batch import Batch

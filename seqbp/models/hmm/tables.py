@@ -10,7 +10,7 @@ import numpy as np
 from seqbp._jit.hashing import KeyTable
 from seqbp._support.arrays import Array
 from seqbp._support.checks import as_numbers, labels_of
-from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.dense import Tables
 from seqbp.engine.forest import chain_forest
 from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
