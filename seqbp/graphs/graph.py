@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from seqbp._support.arrays import Array
 from seqbp._support.checks import as_count
-from seqbp.engine.messages import plain_weights
+from seqbp.engine.trellis import plain_weights
 from seqbp.errors import SeqbpError
 from seqbp.graphs.approximate import beliefs
 from seqbp.graphs.checks import as_list, check_axes

@@ -14,7 +14,8 @@ from seqbp._support.arrays import Array
 from seqbp._support.checks import are_booleans, as_mask, members
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.values import candidates
-from seqbp.engine.edges.transitions import Tables, Transitions, allowed_pairs
+from seqbp.engine.edges.dense import Tables
+from seqbp.engine.edges.transitions import Transitions, allowed_pairs
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.features.spelling import composed, keys_of, look_up

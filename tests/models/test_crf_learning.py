@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import seqbp
-from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.dense import Tables
 from seqbp.engine.likelihood import loss_gradient
 from seqbp.engine.potentials import Potentials
 from seqbp.features.batch import Batch

@@ -8,13 +8,12 @@ one table onto the separator and multiplying the result into the other. The engi
 from typing import NamedTuple
 
 from seqbp._jit.policy import entry, methods
-from seqbp._jit.rows import Ragged, divide, divide_by, fill, row, whole_lanes
+from seqbp._jit.rows import Ragged, fill, row, whole_lanes
 from seqbp._jit.simd import LANES, splat, store, view
 from seqbp._support.arrays import Array
-from seqbp.engine.forest import Forest
+from seqbp.engine.forest import Forest, Tree
 from seqbp.engine.passes import sweep_forest
-from seqbp.engine.semirings import LOG_SMALLEST, LOG_SUM_PRODUCT, Semiring
-from seqbp.engine.sweeps import Tree
+from seqbp.engine.semirings import LOG_SMALLEST, LOG_SUM_PRODUCT, Semiring, divide, divide_by
 from seqbp.graphs.exact.junction import JunctionTree, separator
 from seqbp.graphs.exact.projection import Projector, matching_entry, multiply_in, sum_onto
 from seqbp.graphs.flat import NONE, Factors, Lists

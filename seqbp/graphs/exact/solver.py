@@ -9,10 +9,9 @@ from seqbp._jit.rows import Ragged, padded_width
 from seqbp._jit.simd import LANES
 from seqbp._support.arrays import Array, bounds_of
 from seqbp._support.checks import check_size
-from seqbp.engine import passes, running
-from seqbp.engine.forest import Forest, tree_forest
+from seqbp.engine import passes
+from seqbp.engine.forest import Forest, Tree, tree_forest
 from seqbp.engine.semirings import LOG_SMALLEST, LOG_SUM_PRODUCT, MAX_SUM, SUM_PRODUCT, Semiring
-from seqbp.engine.sweeps import Tree
 from seqbp.errors import TooLargeError
 from seqbp.graphs.exact.cliques import CliqueEdges, Wanted, clique_pass, fill_separators
 from seqbp.graphs.exact.junction import JunctionTree, join_cliques
@@ -62,8 +61,8 @@ class Solver:
         return marginals, starts
 
     def best(self) -> Array:
-        entries, scores = np.empty((1, len(self.plan.tree.parents)), np.int64), running.unsolved(self.plan.forest)
-        passes.backtrace_pass(MAX_SUM, self._edges(MAX_SUM), self.plan.forest, scores, entries, running.NO_UNIFORMS)
+        entries, scores = np.empty((1, len(self.plan.tree.parents)), np.int64), passes.unsolved(self.plan.forest)
+        passes.backtrace_pass(MAX_SUM, self._edges(MAX_SUM), self.plan.forest, scores, entries, passes.NO_UNIFORMS)
         self.problem.possible(scores.sum())
         return self._states(entries)[0]
 
@@ -72,7 +71,7 @@ class Solver:
         numbers = count * (2 * shape[1] + 3 * len(self.problem.observed))
         check_size(numbers, f"{count} samples", "draw them in parts, with different seeds")
         entries = np.empty(shape, np.int64)
-        log_z = running.sum_product(passes.backtrace_pass, self._edges, self.plan.forest, entries, random.random(shape))
+        log_z = passes.sum_product(passes.backtrace_pass, self._edges, self.plan.forest, entries, random.random(shape))
         self.problem.possible(log_z.sum())
         return self._states(entries)
 
@@ -90,7 +89,7 @@ class Solver:
         beliefs = Ragged(np.empty(plan.table_space), belief_starts)
         messages = Ragged(np.empty(plan.separator_space), message_starts)
         space = Tree(plan.forest.nodes, parents, beliefs, messages, parents, marginals)  # the last two are not used
-        return float(running.sum_product(clique_pass, edges, plan.forest, marginals, running.NO_COUNTS, space).sum())
+        return float(passes.sum_product(clique_pass, edges, plan.forest, marginals, passes.NO_COUNTS, space).sum())
 
     def _edges(self, semiring: Semiring, wanted: Wanted | None = None) -> Any:
         """The `CliqueEdges`, or None if the semiring cannot hold the tables."""

@@ -13,7 +13,7 @@ import numpy as np
 from seqbp._support.archive import MAX_WEIGHT, Parts
 from seqbp._support.arrays import Array
 from seqbp.corpus.spans import Scheme
-from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.dense import Tables
 from seqbp.engine.potentials import Potentials
 from seqbp.features.batch import Batch
 from seqbp.features.structure import Structure

@@ -9,7 +9,7 @@ import numpy as np
 
 from seqbp._support.arrays import Array
 from seqbp._support.progress import track
-from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.dense import Tables
 from seqbp.engine.likelihood import loss_gradient
 from seqbp.engine.potentials import Potentials
 from seqbp.features.batch import Batch

@@ -12,7 +12,8 @@ import numpy as np
 from seqbp._support.archive import MAX_COUNT, Parts, require
 from seqbp._support.arrays import Array
 from seqbp.corpus.spans import Scheme
-from seqbp.engine.edges.transitions import Tables, Transitions
+from seqbp.engine.edges.dense import Tables
+from seqbp.engine.edges.transitions import Transitions
 from seqbp.engine.potentials import Potentials
 from seqbp.features.batch import Batch
 from seqbp.features.guesser import Describer, Guesser
