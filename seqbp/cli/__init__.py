@@ -11,20 +11,14 @@ from itertools import pairwise
 import click
 
 import seqbp
-from seqbp.cli.audit import audit
+from seqbp.cli import audit, evaluate, infer, rank, tag, train
 from seqbp.cli.common import note
-from seqbp.cli.evaluate import evaluate
-from seqbp.cli.infer import infer
-from seqbp.cli.rank import rank
-from seqbp.cli.tag import tag
-from seqbp.cli.train import train
 
+_COMMANDS = [train.train, tag.tag, evaluate.evaluate, audit.audit, rank.rank, infer.infer]
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
-@click.group(
-    commands=[train, tag, evaluate, audit, rank, infer], context_settings={"help_option_names": ["-h", "--help"]}
-)
+@click.group(commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(seqbp.__version__, message="seqbp %(version)s")
 def cli() -> None:
     """Tag text with exact, calibrated probabilities, and run inference on factor graphs."""

@@ -26,10 +26,8 @@ class Command(click.Command):
                 raise click.UsageError(f"{option.opts[-1]} is given {count} times, and takes one value")
         read = [values.get(name) for name in ("corpora", "files", "dev", "raw", "sets", "lexicon")]
         names = [name for each in read for name in (each if isinstance(each, list | tuple) else [each])]
-        is_implied = self.name == "tag" and not any(
-            isinstance(values.get(name), str | tuple) for name in ("files", "text")
-        )
-        if names.count("-") + is_implied > 1:
+        has_input = any(isinstance(values.get(name), str | tuple) for name in ("corpora", "files", "text"))
+        if names.count("-") + (not has_input) > 1:
             raise click.UsageError("standard input can be read only once; give a file for the others")
         return super().parse_args(context, arguments)
 
@@ -41,9 +39,7 @@ def _together(*options: Callable[..., Any]) -> Callable[..., Any]:
 # These reach a command as keyword arguments of `read_corpus` and `open_input`.
 reading_options = _together(
     click.option("--column", metavar="NAME|N", help="The tag column, such as upos, xpos or 3."),
-    click.option(
-        "--from", "format", type=click.Choice(INPUT_FORMATS), help="The input's format, if it is not told rightly."
-    ),
+    click.option("--from", "format", type=click.Choice(INPUT_FORMATS), help="The input's format, if it is misjudged."),
     click.option("--encoding", metavar="NAME", help="The input's encoding.  [default: UTF-8]"),
     click.option("--word-column", metavar="NAME|N", help="The column of the words in a table."),
     click.option("--header/--no-header", default=None, help="Whether a table's first row holds names."),
@@ -59,38 +55,34 @@ decode_option = click.option(
     "--decode",
     type=click.Choice(["viterbi", "marginal"]),
     default="viterbi",
-    show_default=True,
-    help="Aim at the likeliest sequence, or at the most right tags.",
+    help="Aim at the likeliest sequence, or at the most right tags.  [default: viterbi]",
 )
+top_option = click.option("--top", type=click.IntRange(0), default=50, show_default=True, help="How many; 0 is all.")
 workers_option = click.option("--workers", type=int, default=1, show_default=True, help="Cores to use; -1 is all.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
-
-_TRAINING = {
-    "kind": click.option("--kind", type=click.Choice(["crf", "hmm", "tree", "hmt"]), help="The model.  [default: crf]"),
-    "order": click.option("--order", type=click.IntRange(1, 2), help="Of an HMM.  [default: 2]"),
-    "inputs": click.option(
-        "--input", "inputs", multiple=True, metavar="NAME|N", help="A column to read besides the words."
-    ),
-    "spans": click.option("--spans", type=click.Choice(["auto", "none", *SCHEMES]), help="The span scheme."),
-    "relations": click.option(
-        "--relations/--no-relations", default=None, help="Whether a tree tagger reads relations."
-    ),
-    "epochs": click.option("--epochs", type=click.IntRange(1), help="Passes of a CRF over the corpus."),
-    "seed": click.option("--seed", type=click.IntRange(0), help="The random seed.  [default: 0]"),
-}
-training_options = _together(*_TRAINING.values())
+training_options = _together(
+    click.option("--kind", type=click.Choice(["crf", "hmm", "tree", "hmt"]), help="The model.  [default: crf]"),
+    click.option("--order", type=click.IntRange(1, 2), help="Of an HMM.  [default: 2]"),
+    click.option("--input", "inputs", multiple=True, metavar="NAME|N", help="A column to read besides the words."),
+    click.option("--spans", type=click.Choice(["auto", "none", *SCHEMES]), help="The span scheme."),
+    click.option("--relations/--no-relations", default=None, help="Whether a tree tagger reads relations."),
+    click.option("--epochs", type=click.IntRange(1), help="Passes of a CRF over the corpus."),
+    click.option("--seed", type=click.IntRange(0), help="The random seed.  [default: 0]"),
+)
 
 
-def take_training_options(options: dict[str, Any]) -> dict[str, Any]:
-    """Remove the keyword arguments of `seqbp.train` from a command's options, and return those that were given."""
-    taken = {name: options.pop(name) for name in _TRAINING}
+def take(options: dict[str, Any], group: Callable[..., Any]) -> dict[str, Any]:
+    """Remove a `group`, such as `training_options`, from a command's options, and return those that were given."""
+    taken = {str(option.name): options.pop(str(option.name)) for option in group(click.Command("")).params}
     return {name: value for name, value in taken.items() if value not in (None, ())}
 
 
 def describe(corpus: Corpus) -> str:
     """What was read, so that a wrong column shows at a glance."""
-    skipped = f"Lines skipped as comments, titles or markup: {corpus.skipped:,}."
-    return "\n".join(map(printable, [f"Read {corpus.summary()}.", f"It starts: {corpus.preview()}", skipped]))
+    lines = [f"Read {corpus.summary()}.", f"It starts: {corpus.preview()}"]
+    if corpus.format != "nltk":  # nltk does not say what it skips
+        lines.append(f"Lines skipped as comments, ranges, empty nodes, titles or markup: {corpus.skipped:,}.")
+    return "\n".join(map(printable, lines))
 
 
 def note(message: str) -> None:
@@ -109,9 +101,8 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     from rich.console import Console
     from rich.table import Table
 
-    table = Table(
-        box=box.SIMPLE_HEAD if any(header) else None, show_header=any(header), show_edge=False, pad_edge=False
-    )
+    rule = box.SIMPLE_HEAD if any(header) else None
+    table = Table(box=rule, show_header=any(header), show_edge=False, pad_edge=False)
     for place, name in enumerate(header):
         table.add_column(name, justify="left" if place < text_columns else "right", overflow="fold")
     for row in rows:

@@ -1,7 +1,7 @@
 """`seqbp evaluate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,19 +9,10 @@ import seqbp
 from seqbp._support.files import REPORT, check_output
 from seqbp.cli import common
 
-if TYPE_CHECKING:
-    from seqbp.evaluation.metrics import Evaluation
-
 
 @click.command(cls=common.Command)
 @click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
-@click.option(
-    "-m",
-    "--model",
-    "models",
-    multiple=True,
-    help="A model file, or en or en-ptb. Give it twice to compare two.  [default: en]",
-)
+@click.option("-m", "--model", "models", multiple=True, help="A model, or two to compare.  [default: en]")
 @common.json_option
 @click.option("--report", metavar="FILE.html", help="Also write a page with intervals, charts and the worst errors.")
 @click.option("--precision", type=common.FRACTION, help="Also find the confidence threshold that reaches this.")
@@ -31,19 +22,11 @@ if TYPE_CHECKING:
 @common.workers_option
 @common.corpus_options
 def evaluate(
-    corpora: tuple[str, ...],
-    models: tuple[str, ...],
-    as_json: bool,
-    report: str | None,
-    precision: float | None,
-    folds: int | None,
-    decode: str,
-    workers: int,
-    **reading: Any,
+    corpora: tuple[str, ...], models: tuple[str, ...], report: str | None, folds: int | None, **options: Any
 ) -> None:
     """Score a tagger on a tagged CORPUS, compare two, or cross-validate on it."""
-    training = common.take_training_options(reading)
-    running: dict[str, Any] = {"decode": decode, "workers": workers, "progress": True}
+    training, reading = common.take(options, common.training_options), common.take(options, common.corpus_options)
+    running = {"decode": options["decode"], "workers": options["workers"], "progress": True}
     if (folds and models) or (training and not folds):
         raise click.UsageError("give either a model, or --folds with any training options")
     if len(models) > 2:
@@ -54,42 +37,20 @@ def evaluate(
     if report is not None:
         check_output(report, REPORT)
 
-    from seqbp.cli import scores
+    from seqbp.cli.scores import extras_of, show
 
-    results: list[Any]
     taggers = [] if folds else list(map(seqbp.load, names))
-    corpus = seqbp.read_corpus(corpora, like=taggers[0] if taggers else None, **reading)
-    results = (
-        [seqbp.cross_validate(corpus, folds, **running, **training)]
-        if folds
-        else _score(names, taggers, corpus, running)
-    )
-    extras = [scores.extras_of(result, precision) for result in results]
-    if report is not None:
-        from seqbp.evaluation.report import write_report
-
-        write_report(report, *results, names=names, title=f"Evaluation on {', '.join(map(_short_name, corpora))}")
-    click.echo(common.describe(corpus) + "\n" * (not as_json), err=as_json)
-    if len(results) == 2:
-        scores.show_both(names, results, extras, as_json)
-    else:
-        scores.show_one(results[0], extras[0], as_json)
-
-
-def _short_name(corpus: str) -> str:
-    return "standard input" if corpus == "-" else Path(corpus).name or corpus
-
-
-def _score(
-    models: list[str], taggers: list["seqbp.Tagger"], corpus: "seqbp.Corpus", running: dict[str, Any]
-) -> list["Evaluation"]:
-    """The corpus is read once, so that two models meet the same gold tags."""
-    results = []
-    for name, tagger in zip(models, taggers):
+    corpus = seqbp.read_corpus(corpora, like=taggers[0] if taggers else None, **reading)  # once, for both models
+    results: list[Any] = [seqbp.cross_validate(corpus, folds, **running, **training)] if folds else []
+    for name, tagger in zip(names, taggers):
         try:
             results.append(seqbp.evaluate(tagger, corpus, **running))
         except seqbp.SeqbpError as error:
-            if len(models) == 1:
-                raise
-            raise seqbp.SeqbpError(f"both models are scored on the same tags, and for {name}: {error}") from None
-    return results
+            which = f"both models are scored on the same tags, and for {name}: " if len(names) == 2 else ""
+            raise seqbp.SeqbpError(f"{which}{error}") from None
+    extras, as_json = [extras_of(result, options["precision"]) for result in results], options["as_json"]
+    if report is not None:
+        files = ", ".join("standard input" if each == "-" else Path(each).name or each for each in corpora)
+        seqbp.write_report(report, *results, names=names, title=f"Evaluation on {files}")
+    click.echo(common.describe(corpus) + "\n" * (not as_json), err=as_json)
+    show(names, results, extras, as_json)

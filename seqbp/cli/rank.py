@@ -13,7 +13,7 @@ from seqbp.corpus import open_input
 @click.command(cls=common.Command)
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @common.model_option
-@click.option("--top", type=click.IntRange(0), default=50, show_default=True, help="How many to list; 0 is all.")
+@common.top_option
 @click.option("--per-word", is_flag=True, help="Divide each sentence's entropy by its length.")
 @common.json_option
 @common.reading_options
@@ -21,15 +21,10 @@ def rank(files: tuple[str, ...], model: str, top: int, per_word: bool, as_json: 
     """List the sentences that a tagger is least sure of: the ones to annotate next."""
     tagger = seqbp.load(model)
     sentences = (record.sentence for record in open_input(files, like=tagger, **reading))
-    found: list[dict[str, Any]] = [
-        {
-            "place": sentence.source.locate() if sentence.source else "",
-            "sentence": number,
-            "entropy": entropy,
-            "tokens": list(sentence.words),
-        }
-        for number, entropy, sentence in seqbp.most_uncertain(tagger, sentences, top or None, per_word=per_word)
-    ]
+    found: list[dict[str, Any]] = []
+    for number, entropy, sentence in seqbp.most_uncertain(tagger, sentences, top or None, per_word=per_word):
+        place = sentence.source.locate() if sentence.source else ""
+        found.append({"place": place, "sentence": number, "entropy": entropy, "tokens": list(sentence.words)})
     if as_json:
         click.echo(json.dumps(found, indent=2))
     else:

@@ -11,7 +11,7 @@ from seqbp.cli.common import print_table
 from seqbp.evaluation.cross_validation import CrossValidation, as_evaluation
 from seqbp.evaluation.metrics import Evaluation
 from seqbp.evaluation.promises import lowest_threshold
-from seqbp.evaluation.significance import Comparison, compare
+from seqbp.evaluation.significance import compare
 from seqbp.evaluation.wording import FIGURES, evidence, percent, verdict
 
 
@@ -25,27 +25,20 @@ def extras_of(result: Evaluation | CrossValidation, precision: float | None) -> 
     return extras
 
 
-def show_one(result: Evaluation | CrossValidation, extras: dict[str, Any], as_json: bool) -> None:
-    result = as_evaluation(result)
-    if as_json:
-        click.echo(json.dumps(result.as_dict() | extras, indent=2))
-    else:
-        _print(result, extras)
+def show(names: list[str], results: list[Any], extras: list[dict[str, Any]], as_json: bool) -> None:
+    """One result, or two and their comparison."""
+    results = list(map(as_evaluation, results))
+    if not as_json:
+        return _print(results[0], extras[0]) if len(results) == 1 else _print_comparison(names, results, extras)
+    figures = [result.as_dict() | more for result, more in zip(results, extras)]
+    if len(results) == 2:
+        models = [{"model": name} | each for name, each in zip(names, figures)]
+        figures = [{"models": models, "comparison": compare(*results).as_dict()}]
+    click.echo(json.dumps(figures[0], indent=2))
 
 
-def show_both(names: list[str], results: list[Evaluation], extras: list[dict[str, Any]], as_json: bool) -> None:
-    comparison = compare(*results)
-    if as_json:
-        models = [{"model": name} | result.as_dict() | more for name, result, more in zip(names, results, extras)]
-        click.echo(json.dumps({"models": models, "comparison": comparison.as_dict()}, indent=2))
-    else:
-        _print_comparison(names, results, extras, comparison)
-
-
-def _print_comparison(
-    names: list[str], results: list[Evaluation], extras: list[dict[str, Any]], comparison: Comparison
-) -> None:
-    rows = []
+def _print_comparison(names: list[str], results: list[Evaluation], extras: list[dict[str, Any]]) -> None:
+    comparison, rows = compare(*results), []
     for key, figure in FIGURES.items():
         values, change = [getattr(result, key) for result in results], ["-", "-"]
         if key in comparison.differences:

@@ -1,28 +1,31 @@
 """`seqbp tag`."""
 
-import codecs
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain, starmap
 from typing import Any
 
 import click
 
 import seqbp
-from seqbp._support.files import check_writable, is_among, not_replaced, suffix_of, text_output
+from seqbp._support import files
 from seqbp._support.printing import printable
 from seqbp.cli import common
 from seqbp.cli.tagging.parts import Part, divide
-from seqbp.corpus import OUTPUT_FORMATS, Record, read_corpus
+from seqbp.cli.tagging.request import COVERAGE, Request
 from seqbp.corpus.formats.detection import SUFFIXES
-from seqbp.corpus.reading import open_files, options_like
-from seqbp.corpus.streams.sources import list_files
-from seqbp.corpus.writing import format_for_name
+from seqbp.corpus.reading import open_files, read_corpus
+from seqbp.corpus.streams.entries import Entry
+from seqbp.corpus.streams.options import Options
+from seqbp.corpus.streams.sources import codec_name
+from seqbp.corpus.writing import OUTPUT_FORMATS, format_for_name
 
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\r*\n)")
-COVERAGE = 0.99
+# Advice that would not work for --lexicon and --sets: these options are for the text that is tagged.
+_ADVICE = re.compile(r";[^;]*`(?:column|word_column|header|format)=[^.]*")
 
 
 @click.command(cls=common.Command)
@@ -35,9 +38,7 @@ COVERAGE = 0.99
 @click.option("--min-probability", "least", type=common.FRACTION, help="Leave out lower marginals.")
 @click.option("--confidence", is_flag=True, help="Give the probability of each tag that is written.")
 @click.option("--nbest", type=click.IntRange(1), metavar="K", help="Give the K best sequences (JSON Lines).")
-@click.option(
-    "--spans", type=common.FRACTION, metavar="P", help="Give the spans with probability P or more (JSON Lines)."
-)
+@click.option("--spans", type=common.FRACTION, metavar="P", help="Give spans of probability P or more (JSON Lines).")
 @click.option("--sets", metavar="CORPUS", help="Give tag sets that reach --coverage on this corpus (JSON Lines).")
 @click.option("--coverage", type=common.FRACTION, help=f"Of the tag sets.  [default: {COVERAGE}]")
 @click.option("--keep-tags", is_flag=True, help="Keep the tags that the input has, and fill in the rest.")
@@ -46,93 +47,70 @@ COVERAGE = 0.99
 @common.decode_option
 @common.workers_option
 @common.reading_options
-def tag(
-    files: tuple[str, ...],
-    model: str,
-    text: str | None,
-    output: str,
-    sets: str | None,
-    coverage: float | None,
-    lexicon: str | None,
-    forbid: tuple[tuple[str, str], ...],
-    workers: int,
-    format: str | None,
-    encoding: str | None,
-    word_column: str | None,
-    header: bool | None,
-    **wanted: Any,
-) -> None:
+def tag(**given: Any) -> None:
     """Tag files, or standard input, or --text."""
-    if text is not None and files:
-        raise click.UsageError("give either files or --text, not both")
-    if text is None and not files and (sys.stdin is None or sys.stdin.isatty()):
-        raise click.UsageError("give a file, --text, or text on standard input")
-    _settle_options(wanted, sets, coverage)
-    if output != "-":
-        check_writable(output)
-        if is_among(output, _files_of(filter(None, [sets, lexicon]))):
-            raise not_replaced(output, "it is one of the inputs", is_input=True)
+    reading = common.take(given, common.reading_options)
+    options, request = Options(tagging=True, **reading), Request(column=reading.get("column"), **given)
 
-    from seqbp.cli.tagging.overwriting import checked_output
-    from seqbp.cli.tagging.rendering import Renderer, Request
-    from seqbp.cli.tagging.worker_processes import render_parts
-    from seqbp.corpus.english.tokenize import tokenize
+    from seqbp.cli.tagging import overwriting, rendering, worker_processes
+
+    request.in_place = overwriting.is_in_place(request)
+    tagger = _load_tagger(request, options)
+    options = replace(options.like(tagger), words_only=_needs_only_words(request, tagger))
+    parts = _read_parts(request, options)
+    first = next(parts, Part("text", [], True))
+    if request.in_place and not first.items:
+        return
+    if not request.in_place:
+        request.to = request.to or format_for_name(request.output, first.format)
+    options = replace(options, encoding=_output_encoding(request, options, first))
+    renderer = rendering.Renderer(tagger, request)
+    with closing(worker_processes.render_parts(renderer, chain([first], parts), request.workers)) as texts:
+        _write(overwriting.checked_output(texts, request, tagger, first.format, options), request, options.encoding)
+
+
+def _load_tagger(request: Request, options: Options) -> "seqbp.Tagger":
+    """The model, with its constraints. The request gets the threshold of its tag sets."""
     from seqbp.tagging.constraints import lexicon_of
 
-    tagger = seqbp.load(model)
-    # A lexicon and the corpus for tag sets are read from the tagger's column, or else the one that is written to.
-    beside = {"like": tagger, "default_column": wanted["column"], "encoding": encoding}
+    def read(name: str, **more: Any) -> seqbp.Corpus:
+        """From the tagger's column, or else the one that is written to."""
+        try:
+            return read_corpus(name, like=tagger, default_column=options.column, encoding=options.encoding, **more)
+        except seqbp.SeqbpError as error:
+            raise seqbp.SeqbpError(_ADVICE.sub("; make it a table headed `word` and `tag`", str(error), 1)) from None
+
+    tagger, lexicon, forbid = seqbp.load(request.model), request.lexicon, request.forbid
     if lexicon or forbid:
-        entries = lexicon_of(read_corpus(lexicon, on_cut=len, **beside), lexicon) if lexicon else None
+        entries = lexicon_of(read(lexicon, on_cut=len), lexicon) if lexicon else None
         tagger = tagger.constrained(entries, forbid)
-    if sets:
-        wanted["sets"] = seqbp.tag_sets(tagger, read_corpus(sets, **beside), coverage or COVERAGE).threshold
-    in_place = text is None and output != "-" and is_among(output, _files_of(files or "-"))
-    if in_place and len(_files_of(files)) > 1:
-        raise not_replaced(output, "it is one of several inputs, and would take the text of the others", is_input=True)
-    may_write_trees = "jsonl" in (wanted["to"], SUFFIXES.get(suffix_of(output)))
-    words_only = not (tagger.model.structure.is_tree or wanted["keep_tags"] or may_write_trees or in_place)
-    given = {"column": wanted["column"], "word_column": word_column, "header": header}
-    options = options_like(tagger, tagging=True, words_only=words_only, **given)
-    parts: Iterator[Part]
-    if text is None:
-        parts = chain.from_iterable(starmap(divide, open_files(files or "-", format, encoding, options)))
-    else:
-        parts = divide(False, "text", [Record(sentence, "text") for sentence in tokenize(text)])
-    first = next(parts, Part("text", [], True))
-    if not in_place:
-        wanted["to"] = wanted["to"] or format_for_name(output, first.format)
-    # A file that is written in its own format keeps its own encoding.
-    if wanted["to"] not in (None, first.format if in_place else None):
-        encoding = None
-    elif first.has_mark and output != "-" and codecs.lookup(encoding or "utf-8").name == "utf-8":
-        encoding = "utf-8-sig"
-    if in_place and not first.items:
-        return
-    renderer = Renderer(tagger, Request(**wanted, in_place=in_place))
-    with closing(render_parts(renderer, chain([first], parts), workers)) as rendered:
-        texts: Iterable[str] = rendered
-        if output == "-" and sys.stdout.isatty():  # a token must not drive the terminal
-            texts = (_CONTROL.sub(lambda found: printable(found[0]), each) for each in rendered)
-        elif output != "-" and not in_place:
-            texts = checked_output(
-                rendered, output, tagger, wanted["decode"], (first.format, wanted["to"]), options, encoding
-            )
-        with text_output(output, encoding) as file:
-            file.writelines(texts)
+    if request.sets:
+        request.threshold = seqbp.tag_sets(tagger, read(request.sets), request.coverage or COVERAGE).threshold
+    return tagger
 
 
-def _files_of(sources: Iterable[str]) -> list[str]:
-    """Standard input counts, as it may be redirected from a file."""
-    return ["/dev/stdin" if file == "-" else file for source in sources for file in list_files(source)]
+def _needs_only_words(request: Request, tagger: "seqbp.Tagger") -> bool:
+    """Whether the reader may save the time of finding the trees and the old tags."""
+    may_write_trees = "jsonl" in (request.to, SUFFIXES.get(files.suffix_of(request.output)))
+    return not (tagger.model.structure.is_tree or request.keep_tags or may_write_trees or request.in_place)
 
 
-def _settle_options(wanted: dict[str, Any], sets: str | None, coverage: float | None) -> None:
-    if wanted["least"] and not wanted["marginals"]:
-        raise click.UsageError("--min-probability needs --marginals")
-    if coverage and not sets:
-        raise click.UsageError("--coverage needs --sets")
-    if sets or wanted["nbest"] or wanted["spans"]:
-        if wanted["to"] not in (None, "jsonl"):
-            raise click.UsageError("--nbest, --spans and --sets need --to jsonl")
-        wanted["to"] = "jsonl"
+def _read_parts(request: Request, options: Options) -> Iterator[Part]:
+    if request.text is not None:
+        return divide(False, "text", [Entry(sentence, "text") for sentence in seqbp.tokenize(request.text)])
+    return chain.from_iterable(starmap(divide, open_files(request.files or "-", options)))
+
+
+def _output_encoding(request: Request, options: Options, first: Part) -> str | None:
+    """A file that is written in its own format keeps its own encoding, and its byte-order mark."""
+    if request.to not in (None, first.format if request.in_place else None):
+        return None
+    keeps_mark = first.has_mark and request.output != "-" and codec_name(options.encoding) == "utf-8"
+    return "utf-8-sig" if keeps_mark else options.encoding
+
+
+def _write(texts: Iterable[str], request: Request, encoding: str | None) -> None:
+    if request.output == "-" and sys.stdout.isatty():  # a token must not drive the terminal
+        texts = (_CONTROL.sub(lambda found: printable(found[0]), text) for text in texts)
+    with files.text_output(request.output, encoding) as file:
+        file.writelines(texts)

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 import seqbp
-from seqbp._support.files import MODEL, check_output
+from seqbp._support.files import MODEL, check_output, suffix_of
 from seqbp._support.printing import printable
 from seqbp.cli import common
-from seqbp.corpus import open_input
+from seqbp.corpus import Corpus, Sentence, open_input
+from seqbp.corpus.formats.detection import SUFFIXES
 
 
 @click.command(cls=common.Command)
@@ -33,14 +34,13 @@ def train(
     if output == "-":
         raise click.UsageError("a model is written to a file, so -o cannot be -")
     check_output(output, MODEL)
-    options, old = common.take_training_options(reading), seqbp.load(base) if base else None
+    options, old = common.take(reading, common.training_options), seqbp.load(base) if base else None
     if raw and options.get("kind", old.kind if old else "crf") not in ("hmm", "hmt"):
         raise click.UsageError("--raw needs --kind hmm or hmt: a CRF learns nothing from untagged text")
     corpus = seqbp.read_corpus(corpora, like=old, **reading)
     if dev:
         options["dev"] = seqbp.read_corpus(dev, like=corpus, **reading)
-    shared = {name: reading[name] for name in ("encoding", "word_column", "header")}
-    untagged = [record.sentence for record in open_input(raw, **shared)] if raw else []
+    untagged = [sentence for name in raw for sentence in _read_raw(name, corpus, reading)]
 
     tagger = seqbp.train(corpus, base=old, progress=True, **options)
     if raw:
@@ -51,3 +51,9 @@ def train(
         repaired = tagger.about["repaired"] - (old.about.get("repaired", 0) if old else 0)
         click.echo(f"The tags mark spans ({scheme.name}); ill-formed tags repaired: {repaired:,}.")
     click.echo(printable(f"Saved the {tagger.kind} tagger to {output}."))
+
+
+def _read_raw(name: str, corpus: Corpus, reading: dict[str, Any]) -> list[Sentence]:
+    """What was said of the corpus's columns must not make a table of prose, so it holds only for a known suffix."""
+    shared = ["encoding", "word_column", "header"] if suffix_of(name) in SUFFIXES else ["encoding"]
+    return [record.sentence for record in open_input(name, like=corpus, **{key: reading[key] for key in shared})]

@@ -2,10 +2,10 @@
 
 from seqbp.corpus.formats import CORPUS_FORMATS, INPUT_FORMATS
 from seqbp.corpus.objects import as_sentence
-from seqbp.corpus.reading import as_corpus, open_input, read_corpus
+from seqbp.corpus.reading import as_corpus, read_corpus
 from seqbp.corpus.sentence import Corpus, Multiword, Sentence, Source
-from seqbp.corpus.streams.records import Record
-from seqbp.corpus.writing import OUTPUT_FORMATS, Writer, write_corpus
+from seqbp.corpus.streaming import Record, Writer, open_input
+from seqbp.corpus.writing import OUTPUT_FORMATS, write_corpus
 
 __all__ = [
     "CORPUS_FORMATS",

@@ -17,64 +17,52 @@ _VIEWS = ("tagged_sents", "tagged_posts", "tagged_turns")  # chat has posts, and
 
 
 def is_nltk_source(source: Any) -> bool:
+    """Whether it is a corpus reader, or names one as `nltk:NAME` or `nltk:NAME:FILE,FILE`."""
+    return source.startswith("nltk:") if isinstance(source, str) else _is_a(source, "CorpusReader", "LazyCorpusLoader")
+
+
+def _is_a(reader: Any, *classes: str) -> bool:
+    """By class name: touching an attribute of a lazy loader would load the corpus."""
+    return any(base.__name__ in classes for base in type(reader).__mro__)
+
+
+def read_nltk(source: Any, options: Options) -> tuple[Corpus, str, str | None]:
+    """The sentences, the corpus's name, and the name of its tag set if that is known."""
+    name, reader, patterns = "nltk", source, ""
     if isinstance(source, str):
-        return source.startswith("nltk:")
-    # By class name: touching an attribute of a lazy loader would load the corpus.
-    return any(base.__name__ in ("CorpusReader", "LazyCorpusLoader") for base in type(source).__mro__)
+        name, _, patterns = source.removeprefix("nltk:").partition(":")
+        name, reader = f"nltk:{name}", _named_reader(name)
+    files = _select_files(_load(reader), patterns) if patterns else _load(reader)
+    if (view := next((getattr(reader, each) for each in _VIEWS if hasattr(reader, each)), None)) is None:
+        raise SeqbpError(f"{name}: this corpus has no tagged sentences")
+    if set(signature(view).parameters) <= {"tagset"}:  # it takes no file name
+        files, view = files[:1], lambda _, whole=view: whole()
+    names = ["word", "pos"]
+    if "chunk" in getattr(reader, "_colmap", ()):
+        names.append("ner" if "PER" in (getattr(reader, "_chunk_types", None) or ()) else "chunk")
+    column = Columns(name, dict.fromkeys(names, ()), options).choose_target(0, [1]).name
+    corpus, schema = Corpus(column=column, format="nltk"), Schema("nltk", tuple(names), "word", column)
+    for file in files:
+        try:
+            for number, sentence in enumerate(filter(None, _sentences(reader, view, file, schema)), 1):
+                place = Source(f"{name}:{file}, sentence {number}", (), schema)
+                corpus.append(trusted_sentence(sentence, source=place))
+        except (ValueError, OSError, LookupError, AssertionError, NotImplementedError) as error:
+            raise SeqbpError(f"nltk cannot read {name}:{file}: {' '.join(str(error).split())}") from None
+    tagset = "conll2002" if "conll2002" in str(reader.root) else getattr(reader, "_tagset", None)
+    return corpus, name, None if tagset == "unknown" else tagset
 
 
-class NltkCorpus:
-    """An nltk corpus reader, given as an object or as `nltk:NAME` or `nltk:NAME:FILE,FILE`."""
-
-    def __init__(self, source: Any) -> None:
-        if isinstance(source, str):
-            name, _, patterns = source.removeprefix("nltk:").partition(":")
-            self.name, self._reader = f"nltk:{name}", _named_reader(name)
-        else:
-            self.name, self._reader, patterns = "nltk", source, ""
-        self._files = _select_files(_load(self._reader), patterns)
-        views = [getattr(self._reader, name) for name in _VIEWS if hasattr(self._reader, name)]
-        if not views:
-            raise SeqbpError(f"{self.name}: this corpus has no tagged sentences")
-        self._view = views[0]
-        self._takes_files = not set(signature(self._view).parameters) <= {"tagset"}
-        self._files = self._files if self._takes_files else self._files[:1]
-        self._has_entities = "PER" in (getattr(self._reader, "_chunk_types", None) or ())
-
-    @property
-    def tagset(self) -> str | None:
-        """The name of the corpus's own tagset, if it is known."""
-        if "conll2002" in str(self._reader.root):
-            return "conll2002"
-        declared = getattr(self._reader, "_tagset", None)
-        return None if declared == "unknown" else declared
-
-    def read(self, options: Options) -> Corpus:
-        names = ["word", "pos"]
-        if "chunk" in getattr(self._reader, "_colmap", ()):
-            names.append("ner" if self._has_entities else "chunk")
-        column = Columns(self.name, dict.fromkeys(names, ()), options).choose_target(0, [1]).name
-        corpus, schema = Corpus(column=column, format="nltk"), Schema("nltk", tuple(names), "word", column)
-        for file in self._files:
-            try:
-                for number, sentence in enumerate(filter(None, self._sentences(file, names, column)), 1):
-                    source = Source(f"{self.name}:{file}, sentence {number}", (), schema)
-                    corpus.append(trusted_sentence(sentence, source=source))
-            except (ValueError, OSError, LookupError, AssertionError, NotImplementedError) as error:
-                raise SeqbpError(f"nltk cannot read {self.name}:{file}: {' '.join(str(error).split())}") from None
-        return corpus
-
-    def _sentences(self, file: str, names: list[str], column: str) -> Iterator[Sentence]:
-        if len(names) == 3:
-            for triples in filter(None, self._reader.iob_sents(file)):
-                columns = dict(zip(names, map(list, zip(*triples))))
-                yield Sentence(columns.pop("word"), columns.get(column), columns=columns)
-        elif any(base.__name__ == "DependencyCorpusReader" for base in type(self._reader).__mro__):
-            yield from map(tagged_sentence, self._reader.parsed_sents(file))
-        else:
-            for pairs in self._view(file) if self._takes_files else self._view():
-                sentence = tagged_sentence(pairs)
-                yield trusted_sentence(sentence, columns={"pos": [tag or "_" for _, tag in sentence]})
+def _sentences(reader: Any, view: Any, file: str, schema: Schema) -> Iterator[Sentence]:
+    if len(schema.names) == 3:
+        for triples in filter(None, reader.iob_sents(file)):
+            columns = dict(zip(schema.names, map(list, zip(*triples))))
+            yield Sentence(columns.pop("word"), columns.get(str(schema.column)), columns=columns)
+    elif _is_a(reader, "DependencyCorpusReader"):
+        yield from map(tagged_sentence, reader.parsed_sents(file))
+    else:
+        for sentence in map(tagged_sentence, view(file)):
+            yield trusted_sentence(sentence, columns={"pos": [tag or "_" for _, tag in sentence]})
 
 
 def _named_reader(name: str) -> Any:
@@ -92,20 +80,16 @@ def _load(reader: Any) -> list[str]:
         # The package to fetch is not always the corpus's name: treebank_chunk comes in treebank.
         package = re.search(r"nltk\.download\('([^']+)'\)", str(error))
         name = package[1] if package else reader.__name__
-        raise SeqbpError(
-            f"the nltk corpus {name!r} is not installed; fetch it with: python -m nltk.downloader {name}"
-        ) from None
+        command = f"python -m nltk.downloader {name}"
+        raise SeqbpError(f"the nltk corpus {name!r} is not installed; fetch it with: {command}") from None
     except (OSError, ValueError) as error:
         raise SeqbpError(f"nltk cannot open the corpus: {' '.join(str(error).split())}") from None
 
 
 def _select_files(files: list[str], patterns: str) -> list[str]:
-    if not patterns:
-        return files
     selected = []
     for pattern in map(str.strip, patterns.split(",")):
-        matches = [file for file in files if fnmatchcase(file, pattern)]
-        if not matches:
+        if not (matches := [file for file in files if fnmatchcase(file, pattern)]):
             raise unknown_name("corpus file", pattern, files)
         selected += matches
     return list(dict.fromkeys(selected))

@@ -2,9 +2,11 @@
 
 import reprlib
 from collections.abc import Mapping, Set
+from contextlib import nullcontext
 from typing import Any
 
-from seqbp.corpus.sentence import Sentence, trusted_sentence
+from seqbp._support.collector import collector_paused
+from seqbp.corpus.sentence import Corpus, Sentence, trusted_sentence
 from seqbp.corpus.values import as_list, as_words
 from seqbp.errors import SeqbpError
 
@@ -14,6 +16,23 @@ def as_sentence(sentence: Any) -> Sentence:
     if isinstance(sentence, Sentence):
         return sentence
     return _from_graph(sentence) if _is_graph(sentence) else trusted_sentence(words=as_words(sentence))
+
+
+def corpus_of(sentences: Any) -> Corpus:
+    """A corpus of whatever `tagged_sentence` takes."""
+    if isinstance(sentences, Sentence):
+        raise SeqbpError("a corpus is a list of sentences; put this single sentence in a list")
+    if isinstance(sentences, bytes | Mapping) or hasattr(sentences, "columns") or not hasattr(sentences, "__iter__"):
+        found = f"a {type(sentences).__name__}" if hasattr(sentences, "columns") else reprlib.repr(sentences)
+        raise SeqbpError(f"a corpus is a path or a list of tagged sentences, not {found}")
+    corpus = Corpus()
+    with collector_paused() if type(sentences) is list else nullcontext():  # a generator may make cycles
+        for number, sentence in enumerate(sentences, 1):
+            try:
+                corpus.append(tagged_sentence(sentence))
+            except SeqbpError as error:
+                raise SeqbpError(f"sentence {number}: {error}") from None
+    return corpus
 
 
 def tagged_sentence(sentence: Any) -> Sentence:
@@ -31,11 +50,7 @@ def tagged_sentence(sentence: Any) -> Sentence:
                 return trusted_sentence(words=list(words), tags=list(tags))
     except (TypeError, ValueError):
         pass  # the careful way below finds the cause, or converts the tags
-    return _from_pairs(sentence)
-
-
-def _from_pairs(pairs: list[Any]) -> Sentence:
-    for position, pair in enumerate(pairs, 1):
+    for position, pair in enumerate(sentence, 1):
         if isinstance(pair, str):
             raise SeqbpError(
                 f"token {position}, {reprlib.repr(pair)}, is not a (word, tag) pair; a corpus is a list of "
@@ -43,7 +58,7 @@ def _from_pairs(pairs: list[Any]) -> Sentence:
             )
         if isinstance(pair, bytes | Mapping | Set) or not hasattr(pair, "__len__") or len(pair) != 2:
             raise SeqbpError(f"token {position}, {reprlib.repr(pair)}, is not a (word, tag) pair")
-    return Sentence([word for word, _ in pairs], [tag for _, tag in pairs])
+    return Sentence([word for word, _ in sentence], [tag for _, tag in sentence])
 
 
 def _is_graph(sentence: Any) -> bool:

@@ -1,54 +1,32 @@
-"""The ways in: a whole corpus for training, or a stream of records for tagging."""
+"""The ways in: a whole corpus for training, or file after file for tagging."""
 
 import os
 import reprlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import nullcontext
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any
 
 from seqbp._support.collector import collector_paused
 from seqbp.corpus.formats import check_format, read_file
-from seqbp.corpus.nltk_corpora import NltkCorpus, is_nltk_source
-from seqbp.corpus.objects import tagged_sentence
-from seqbp.corpus.sentence import Corpus, Schema, Sentence
+from seqbp.corpus.nltk_corpora import is_nltk_source, read_nltk
+from seqbp.corpus.objects import corpus_of
+from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.streams.columns import Columns
-from seqbp.corpus.streams.options import Column, Options
-from seqbp.corpus.streams.records import Item, Record, gather_records
-from seqbp.corpus.streams.sources import TextFile, list_files, open_text
+from seqbp.corpus.streams.entries import Entry, Item, entries_of
+from seqbp.corpus.streams.options import Column, CorpusOrTagger, Options
+from seqbp.corpus.streams.sources import list_files, open_text
 from seqbp.corpus.tagsets import TRACE, check_tagset, retagged, universal_map, without_traces
 from seqbp.errors import SeqbpError
 
 
-class Remembering(Protocol):
-    """A corpus or a tagger: it knows how a corpus was read."""
-
-    @property
-    def column(self) -> str | None: ...
-
-    @property
-    def reading(self) -> Mapping[str, Any]: ...
-
-
-def options_like(like: Remembering | None, *default_columns: Column, **given: Any) -> Options:
-    """The `given` options, and for the rest those that `like` remembers."""
-    remembered = like.reading if like is not None else {}
-    columns = [getattr(like, "column", None), *default_columns]
-    return Options(
-        default_columns=[str(column) for column in columns if column is not None],
-        default_word_column=remembered.get("word_column"),
-        known_tags=frozenset(getattr(like, "tags", ())),
-        **given,
-    )
-
-
 def read_corpus(
-    source: Any,
+    source: str | os.PathLike[str] | Iterable[Any],
     column: Column = None,
     tagset: str | None = None,
     *,
     format: str | None = None,
     encoding: str | None = None,
-    like: Remembering | None = None,
+    like: CorpusOrTagger | None = None,
     default_column: Column = None,
     word_column: Column = None,
     header: bool | None = None,
@@ -81,101 +59,75 @@ def read_corpus(
     >>> read_corpus("corpora/sample.conllu", "deprel")[0][:2]
     [('I', 'nsubj'), ("'ve", 'aux')]
     """
-    remembered = like.reading if like is not None else {}
-    tagset, source_tagset = tagset or remembered.get("tagset"), source_tagset or remembered.get("source_tagset")
-    if traces is None and like is not None:
-        traces = remembered.get("traces", TRACE in getattr(like, "tags", ()))
-    options = options_like(
-        like, default_column, column=column, word_column=word_column, header=header, traces=traces, on_cut=on_cut
-    )
-    check_tagset(tagset)
-    check_format(format, options)
-    corpus, has_traces = Corpus(), False
-    for each in _expand(source):
-        part, name, own_tagset = _read_one(each, format, encoding, options)
-        part = without_traces(part) if traces is False else part
-        has_traces = has_traces or (bool(tagset) and TRACE in part.tagset())
-        if tagset:
-            part = retagged(part, universal_map(part.tagset(), name, [source_tagset, own_tagset]))
-        if not corpus:
-            corpus.column, corpus.format, corpus.reading = part.column, part.format, part.reading
-        corpus.extend(part)
-        corpus.skipped += part.skipped
+    options = Options(column, tagset, format, encoding, word_column, header, traces, source_tagset, on_cut)
+    options = options.like(like, default_column)
+    check_tagset(options.tagset)
+    check_format(format, tagging=False)
+    parts = [_read_part(each, options) for each in _expand(source)]
+    corpus = next(filter(None, parts), parts[-1]).holding(chain.from_iterable(parts))
+    corpus.skipped = sum(part.skipped for part in parts)
+    corpus.reading = {name: value for part in reversed(parts) for name, value in part.reading.items()}
     _check_has_tags(corpus, options)
-    schema = corpus[0].source.schema if corpus and corpus[0].source else Schema("")
-    is_placed = word_column is not None or schema.word_column == options.default_word_column
-    reading = {"word_column": is_placed and schema.word_column, "tagset": tagset, "traces": has_traces}
-    reading |= {"source_tagset": tagset and source_tagset}
-    corpus.reading = {**corpus.reading, **{name: value for name, value in reading.items() if value}}
     return corpus
 
 
-def _read_one(
-    source: Any, format: str | None, encoding: str | None, options: Options
-) -> tuple[Corpus, str, str | None]:
-    """A source's sentences, its name, and the name of its tag set if it knows that."""
+def _read_part(source: Any, options: Options) -> Corpus:
+    """One source's sentences, with the tags that were asked for. They remember what a tagger will need."""
+    name, own_tagset = "the corpus", None
     if is_nltk_source(source):
-        reader = NltkCorpus(source)
-        return reader.read(options), reader.name, reader.tagset
-    if isinstance(source, str):
-        with open_text(source, encoding) as file:
-            return _collect(file, gather_records(read_file(file, format, options)[1])), source, None
-    if options.column is not None:
+        corpus, name, own_tagset = read_nltk(source, options)
+    elif isinstance(source, str):
+        corpus, name = _read_whole_file(source, options), source
+    elif options.column is not None:
         raise SeqbpError("(word, tag) pairs have no columns to choose from; pass a file or an nltk reader")
-    return source if isinstance(source, Corpus) else _from_sentences(source), "the corpus", None
+    else:
+        corpus = source if isinstance(source, Corpus) else corpus_of(source)
+    corpus = without_traces(corpus) if options.traces is False else corpus
+    if options.tagset:
+        tags = corpus.tagset()
+        corpus = retagged(corpus, universal_map(tags, name, [options.source_tagset, own_tagset]))
+        reading = {"tagset": options.tagset, "source_tagset": options.source_tagset, "traces": TRACE in tags}
+        corpus.reading = {**corpus.reading, **{key: value for key, value in reading.items() if value}}
+    return corpus
 
 
-def as_corpus(corpus: Any, like: Remembering | None = None) -> Corpus:
+def _read_whole_file(path: str, options: Options) -> Corpus:
+    with open_text(path, options) as file, collector_paused():
+        corpus = Corpus()
+        for entry in entries_of(read_file(file)[1]):
+            corpus.column, corpus.format = entry.column, entry.format
+            corpus.append(entry.sentence)
+    corpus.skipped = file.skipped
+    words = corpus and corpus[0].source and corpus[0].source.schema.word_column
+    if words and (options.word_column is not None or words == options.default_word_column):
+        corpus.reading = {"word_column": words}
+    return corpus
+
+
+def _check_has_tags(corpus: Corpus, options: Options) -> None:
+    if corpus.column is not None and any(corpus) and not any(any(each.tags or ()) for each in corpus):
+        first = corpus[0]
+        columns = Columns(first.source.name if first.source else "the corpus", first.columns, options)
+        raise columns.refusal(f"column {corpus.column} has no tags; choose another with `column=`")
+
+
+def as_corpus(corpus: Any, like: CorpusOrTagger | None = None) -> Corpus:
     """Whatever `train` and `evaluate` take: a Corpus, a source for `read_corpus`, or any sentences."""
     if isinstance(corpus, Corpus):
         return corpus
-    return read_corpus(corpus, like=like) if _names_sources(corpus, must_exist=True) else _from_sentences(corpus)
+    return read_corpus(corpus, like=like) if _names_sources(corpus, must_exist=True) else corpus_of(corpus)
 
 
-def open_input(
-    source: Any,
-    column: Column = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    *,
-    like: Remembering | None = None,
-    default_column: Column = None,
-    word_column: Column = None,
-    header: bool | None = None,
-    on_cut: Callable[[str], object] | None = None,
-) -> Iterator[Record]:
-    """Yield the sentences to tag, lazily and in constant memory.
-
-    Args:
-        source, column, format, encoding, like, default_column, word_column, header, on_cut: As in `read_corpus`.
-            But the input needs no tags, and a `column` that a table lacks is added to it.
-
-    Returns:
-        A record for each sentence. It has the `sentence`, and a `Writer` can write it back with new tags.
-
-    Raises:
-        SeqbpError: The source cannot be read.
-
-    >>> next(open_input("corpora/sample.conllu")).sentence.words[:3]
-    ['I', "'ve", 'attached']
-    """
-    given = {"column": column, "word_column": word_column, "header": header, "on_cut": on_cut}
-    for _, _, items in open_files(source, format, encoding, options_like(like, default_column, tagging=True, **given)):
-        yield from gather_records(items)
-
-
-def open_files(
-    source: Any, format: str | None, encoding: str | None, options: Options
-) -> Iterator[tuple[bool, str, Iterable[Item]]]:
+def open_files(source: Any, options: Options) -> Iterator[tuple[bool, str, Iterable[Item]]]:
     """For each input: whether it has a byte-order mark, its format and its contents. It is open until the next."""
-    check_format(format, options)
+    check_format(options.format, options.tagging)
     for each in _expand(source):
         if is_nltk_source(each):
-            corpus = NltkCorpus(each).read(options)
-            yield False, "nltk", (Record(sentence, "nltk", corpus.column) for sentence in corpus)
+            corpus = read_nltk(each, options)[0]
+            yield False, "nltk", (Entry(sentence, "nltk", corpus.column) for sentence in corpus)
         elif isinstance(each, str):
-            with open_text(each, encoding) as file:
-                yield file.has_mark, *read_file(file, format, options)
+            with open_text(each, options) as file:
+                yield file.has_mark, *read_file(file)
         else:
             raise SeqbpError(f"expected a file, a folder, '-' or 'nltk:NAME', not {reprlib.repr(each)}")
 
@@ -202,37 +154,3 @@ def _expand(source: Any) -> list[Any]:
         return [source]
     sources = [source] if _is_source(source) else source
     return [found for each in sources for found in ([each] if is_nltk_source(each) else list_files(each))]
-
-
-def _collect(file: TextFile, records: Iterable[Record]) -> Corpus:
-    corpus = Corpus()
-    with collector_paused():
-        for record in records:
-            if record.opens_file:
-                corpus.column, corpus.format = record.column, record.format
-            corpus.append(record.sentence)
-    corpus.skipped = file.skipped
-    return corpus
-
-
-def _from_sentences(sentences: Any) -> Corpus:
-    if isinstance(sentences, Sentence):
-        raise SeqbpError("a corpus is a list of sentences; put this single sentence in a list")
-    if isinstance(sentences, bytes | Mapping) or hasattr(sentences, "columns") or not hasattr(sentences, "__iter__"):
-        found = f"a {type(sentences).__name__}" if hasattr(sentences, "columns") else reprlib.repr(sentences)
-        raise SeqbpError(f"a corpus is a path or a list of tagged sentences, not {found}")
-    corpus = Corpus()
-    with collector_paused() if type(sentences) is list else nullcontext():  # a generator may make cycles
-        for number, sentence in enumerate(sentences, 1):
-            try:
-                corpus.append(tagged_sentence(sentence))
-            except SeqbpError as error:
-                raise SeqbpError(f"sentence {number}: {error}") from None
-    return corpus
-
-
-def _check_has_tags(corpus: Corpus, options: Options) -> None:
-    if corpus.column is not None and any(corpus) and not any(any(each.tags or ()) for each in corpus):
-        first = corpus[0]
-        columns = Columns(first.source.name if first.source else "the corpus", first.columns, options)
-        raise SeqbpError(columns.asking(f"column {corpus.column} has no tags; choose another with `column=`"))

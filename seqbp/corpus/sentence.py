@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, NamedTuple, overload
 
-from seqbp.corpus.values import Label, as_labels, as_list, as_words, candidates
+from seqbp.corpus.values import Label, as_labels, as_list, as_words, candidates, tags_in
 from seqbp.errors import SeqbpError
 
 # A token's custom features: names, or a mapping from name to a string, a flag or a number.
@@ -150,7 +150,8 @@ class Sentence(Sequence[tuple[str, Label]]):
 def trusted_sentence(base: Sentence | None = None, /, **fields: Any) -> Sentence:
     """A sentence, or a changed copy of `base`, from lists that seqbp made itself. Nothing is checked or copied."""
     sentence = object.__new__(Sentence)
-    vars(sentence).update({"columns": {}} if base is None else vars(base), **fields)
+    fields.setdefault("columns", {} if base is None else base.columns)
+    object.__setattr__(sentence, "__dict__", fields if base is None else vars(base) | fields)
     return sentence
 
 
@@ -164,7 +165,8 @@ class Corpus(list[Sentence]):
 
     Attributes:
         reading: The other options of `read_corpus` that a tagger trained on it remembers.
-        skipped: How many lines held neither a token nor a header, and were not blank.
+        skipped: How many lines were not blank, and held neither a token nor the header: comments, titles, markup,
+            and the ranges and empty nodes of CoNLL-U.
 
     >>> Corpus([Sentence(["Hi", "!"], ["INTJ", "PUNCT"])], "upos").summary()
     'column upos, 1 sentences, 2 tokens, 2 tags'
@@ -179,7 +181,7 @@ class Corpus(list[Sentence]):
         self.skipped = 0
 
     def holding(self, sentences: Iterable[Sentence]) -> "Corpus":
-        """A corpus of the given `sentences` that remembers what this one does."""
+        """A new corpus of the given `sentences` that remembers what this one does."""
         other = Corpus(sentences)
         vars(other).update(vars(self))
         return other
@@ -193,8 +195,7 @@ class Corpus(list[Sentence]):
 
     def tagset(self) -> set[str]:
         """The tags that occur, as tags or among candidates."""
-        labels = set(chain.from_iterable(sentence.tags or () for sentence in self))
-        return {tag for label in labels for tag in candidates(label)}
+        return tags_in(chain.from_iterable(sentence.tags or () for sentence in self))
 
     def summary(self) -> str:
         """What was read, in a line."""

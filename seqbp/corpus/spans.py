@@ -2,7 +2,8 @@
 
 A span tag is a letter and an optional label: `B-PER`, `B_PER` or a bare `B`. Any other tag, `O`
 included, is outside every span. The schemes agree on how tags are read, which is conlleval's way,
-and differ only in the letters that they write.
+and differ only in the letters that they write. IOB1 is from Ramshaw and Marcus (1995), IOB2 (BIO) and
+the IOE schemes are compared by Tjong Kim Sang and Veenstra (1999), and BILOU by Ratinov and Roth (2009).
 """
 
 import re
@@ -11,9 +12,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
-from seqbp.corpus.values import Label, candidates
+from seqbp.corpus.values import Label, candidates, tags_in
 from seqbp.errors import SeqbpError, unknown_name
 
 OUTSIDE = "O"
@@ -39,7 +40,6 @@ NOTATIONS = {
 _UNMARKED = re.compile(r"(?![Oo]$)(?P<letter>)(?P<label>.+)")
 _FEW, _FEW_SHARE = 3, 0.01  # so many span tags, and this share of them, may be slips
 
-_Tag = TypeVar("_Tag", bound=Label)
 # A tag between the one before it and the one after it.
 _Window = tuple[Label, Label, Label]
 
@@ -73,7 +73,7 @@ class Scheme:
     @staticmethod
     def for_tags(tags: Iterable[Label], name: str = "bio") -> "Scheme":
         """The scheme in the notation that reads the most of these tags, labelled ones first."""
-        tagset = {tag for label in set(tags) for tag in candidates(label)}
+        tagset = tags_in(tags)
 
         def fit(scheme: Scheme) -> tuple[int, int]:
             labels = list(map(scheme.label_of, tagset))
@@ -98,11 +98,8 @@ class Scheme:
     def allows(self, previous: str | None, following: str | None) -> bool:
         """Whether the two tags can be neighbours. A sequence is well-formed when all neighbours can."""
         previous, following = previous or OUTSIDE, following or OUTSIDE
-        rewritten = (
-            _rewrite(self.name, self.notation, None, previous, following),
-            _rewrite(self.name, self.notation, previous, following, None),
-        )
-        return rewritten == (previous, following)
+        windows = (None, previous, following), (previous, following, None)
+        return all(_rewrite(self.name, self.notation, *window) == window[1] for window in windows)
 
     def read(self, tags: Sequence[Label]) -> list[Span]:
         """The spans that conlleval reads, well-formed or not. Unknown tags are outside."""
@@ -113,25 +110,25 @@ class Scheme:
                 spans.append(Span(start, position + 1, label))
         return spans
 
-    def repair(self, tags: Sequence[_Tag]) -> tuple[Sequence[_Tag], int]:
+    def repair(self, tags: Sequence[Label]) -> tuple[Sequence[Label], int]:
         """A well-formed sequence with the same spans, and the number of tags that had to change.
 
         Missing tags and sets of candidates are kept, and give their neighbours the benefit of the doubt.
         """
         repaired = [_rewrite(self.name, self.notation, *window) for window in _windows(tags)]
         count = sum(new != old for new, old in zip(repaired, tags))
-        return cast(list[_Tag], repaired) if count else tags, count
+        return repaired if count else tags, count
 
     def complete(self, tagset: Iterable[str]) -> set[str]:
         """The tags to add so that each tag, and each sentence length, has a well-formed sequence."""
         tags = set(tagset)
-        needed = {partner for tag in sorted(tags) for partner in self._shortest_sequence_with(tag)}
+        needed = tags_in(chain.from_iterable(map(self._shortest_sequence_with, sorted(tags))))
         # A tag that can be a whole sentence can also be repeated to any length.
         if not any(self.allows(None, tag) and self.allows(tag, None) for tag in needed):
             needed.add(OUTSIDE)
         return needed - tags
 
-    def _shortest_sequence_with(self, tag: str) -> Sequence[str]:
+    def _shortest_sequence_with(self, tag: str) -> Sequence[Label]:
         inside = self._with_letter(tag, "I")
         for tags in ([tag], [tag, inside], [inside, tag], [inside, tag, inside]):
             repaired, _ = self.repair(tags)
@@ -149,14 +146,25 @@ class Scheme:
 def read_spans(tags: Sequence[Label], scheme: str = "bio") -> list[Span]:
     """The (start, stop, label) of the spans that conlleval reads, well-formed or not. Unknown tags are outside.
 
-    All the schemes with letters are read alike. With `scheme="io"`, each run of one tag other than `O` is a span.
+    Args:
+        tags: A sentence's tags, such as `B-PER`, `I-PER` and `O`.
+        scheme: All the schemes with letters are read alike. With "io", each run of one tag other than `O` is a span.
+
+    Returns:
+        The spans in order. Each covers the tokens from `start` to `stop - 1`.
+
+    Raises:
+        SeqbpError: The scheme is unknown, or `tags` is a single string.
+
+    >>> read_spans(["B-PER", "I-PER", "O", "B-LOC"])
+    [Span(start=0, stop=2, label='PER'), Span(start=3, stop=4, label='LOC')]
     """
     return Scheme.for_tags(_checked(tags), scheme).read(tags)
 
 
 def reader_for(tags: Iterable[Label]) -> Scheme:
     """A scheme that reads the spans of a tag set: "io" if its letters are too few to be more than chance."""
-    tagset = {tag for label in tags for tag in candidates(label)} - {OUTSIDE, "o"}
+    tagset = tags_in(tags) - {OUTSIDE, "o"}
     scheme = Scheme.for_tags(tagset)
     parsed = [_parse(scheme.name, scheme.notation, tag) for tag in tagset]
     # Bare letters may be initials of labels, unless one of them begins a span or is inside one.
@@ -204,7 +212,7 @@ def repair_corpus(
     mended = [scheme.repair(sequence) for sequence in sequences]
     repaired, count = [tags for tags, _ in mended], sum(count for _, count in mended)
     before, after = Counter(chain.from_iterable(sequences)), set(chain.from_iterable(repaired))
-    had, has = ({tag for label in labels for tag in candidates(label)}.union(known) for labels in (before, after))
+    had, has = (tags_in(labels).union(known) for labels in (before, after))
     marked = sum(times for tag, times in before.items() if scheme.label_of(tag) is not None)
     if count > _FEW + _FEW_SHARE * marked or (count and not known and _suits_another(scheme, sequences)):
         raise SeqbpError(f"the tags do not fit the span scheme {scheme.name!r}, which would change {count:,} of them")

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
-from seqbp.corpus.sentence import Corpus, trusted_sentence
+from seqbp.corpus.sentence import Corpus, Sentence, trusted_sentence
 from seqbp.corpus.values import Label, candidates
 from seqbp.errors import SeqbpError, unknown_name
 
@@ -60,22 +61,17 @@ def scored_features(bundle: str) -> str:
 
 def without_traces(corpus: Corpus) -> Corpus:
     """Traces have no place in a dependency tree, so a sentence with heads stays as it is."""
-    sentences = []
-    for each in corpus:
-        if each.heads is None and TRACE in (each.tags or ()):
-            kept = [position for position, (_, tag) in enumerate(each) if tag != TRACE]
-            fields = {name: getattr(each, name) for name in ("words", "tags", "features", "offsets")}
-            source = each.source and each.source._replace(lines=_take(each.source.lines, kept))
-            columns = {name: _take(values, kept) for name, values in each.columns.items()}
-            each = trusted_sentence(
-                **{name: _take(values, kept) for name, values in fields.items()}, columns=columns, source=source
-            )
-        sentences.append(each)
-    return corpus.holding(sentences)
+    return corpus.holding(_words_of(each) if TRACE in (each.tags or ()) and not each.heads else each for each in corpus)
 
 
-def _take(values: Sequence, positions: list[int]) -> Sequence:
-    return values and [values[position] for position in positions]
+def _words_of(sentence: Sentence) -> Sentence:
+    def kept(values: Any) -> Any:
+        return values and [value for value, (_, tag) in zip(values, sentence) if tag != TRACE]
+
+    fields = {name: kept(getattr(sentence, name)) for name in ("words", "tags", "features", "offsets")}
+    source = sentence.source and sentence.source._replace(lines=kept(sentence.source.lines))
+    columns = {name: kept(values) for name, values in sentence.columns.items()}
+    return trusted_sentence(**fields, columns=columns, source=source)
 
 
 def check_tagset(tagset: str | None) -> None:

@@ -17,6 +17,11 @@ def candidates(label: Label) -> Iterable[str]:
     return (label,) if isinstance(label, str) else label or ()
 
 
+def tags_in(labels: Iterable[Label]) -> set[str]:
+    """All the tags that some labels name."""
+    return {tag for label in set(labels) for tag in candidates(label)}
+
+
 def as_list(values: Any, expected: str) -> list[Any]:
     """A new list of the items of any ordered collection, such as a tuple, an array or a pandas Series."""
     if type(values) is list:

@@ -10,7 +10,7 @@ import pytest
 
 from seqbp._support import parallel
 from seqbp.cli import main
-from seqbp.tagging import worker_processes
+from seqbp.cli.tagging import worker_processes
 from tests.samples import SAMPLE
 
 

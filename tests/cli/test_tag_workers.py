@@ -10,7 +10,7 @@ import pytest
 import seqbp
 from seqbp.cli import main
 from seqbp.cli.tagging import worker_processes
-from seqbp.corpus import Writer, write_corpus
+from seqbp.corpus.writing import Output, write_corpus
 from tests.samples import ROOT, SAMPLE
 
 CONLLU = SAMPLE.read_text(encoding="utf-8")
@@ -44,8 +44,7 @@ def folder(tmp_path_factory):
 def tag(folder, capsysbinary, monkeypatch):
     """The status, output and messages, which must not depend on the workers. Small files have many parts."""
     monkeypatch.chdir(folder)
-    for module in "streams.sources", "formats.table.reading", "formats.prose":
-        monkeypatch.setattr(f"seqbp.corpus.{module}.CHUNK_LENGTH", 700)
+    monkeypatch.setattr("seqbp.corpus.streams.sources.CHUNK_LENGTH", 700)
 
     def tag(*arguments):
         one, two = (
@@ -77,8 +76,8 @@ def test_workers_write_the_same_bytes(arguments, tag):
 
 
 def test_the_workers_do_the_work(tag, monkeypatch):
-    counts, pass_over = [], Writer.pass_over
-    monkeypatch.setattr(Writer, "pass_over", lambda *arguments: counts.append(arguments[2]) or pass_over(*arguments))
+    counts, pass_over = [], Output.pass_over
+    monkeypatch.setattr(Output, "pass_over", lambda *arguments: counts.append(arguments[2]) or pass_over(*arguments))
     tag("a.conllu")
     assert sum(counts) > 180
 

@@ -34,5 +34,4 @@ def retag():
 @pytest.fixture
 def small_chunks(monkeypatch):
     """Make chunk boundaries fall inside small files."""
-    for module in "streams.sources", "formats.table.reading", "formats.prose":
-        monkeypatch.setattr(f"seqbp.corpus.{module}.CHUNK_LENGTH", 257)
+    monkeypatch.setattr("seqbp.corpus.streams.sources.CHUNK_LENGTH", 257)

@@ -1,14 +1,15 @@
 """What `seqbp tag` refuses to write over: anything but the tagger's own kind of tags."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 
-from seqbp._support.files import has_contents, not_replaced
-from seqbp.corpus.replacing import check_replaces, foreign_tag
-from seqbp.corpus.sentence import Sentence
-from seqbp.corpus.streams.columns import is_number
+from seqbp._support.files import check_writable, has_contents, is_among, not_replaced
+from seqbp.cli.tagging.request import Request
+from seqbp.corpus.replacing import Contents, check_replaces, real_tags
+from seqbp.corpus.streams.entries import Entry
 from seqbp.corpus.streams.options import Options
-from seqbp.corpus.streams.records import Record
+from seqbp.corpus.streams.sources import list_files
 from seqbp.corpus.values import candidates
 from seqbp.corpus.writing import default_format
 from seqbp.errors import SeqbpError
@@ -18,76 +19,89 @@ _WITHOUT_COLUMNS = ("slash", "underscore", "penn", "nltk")
 _COMPARED = 2_000_000  # characters of an output, which have the tokens that `check_replaces` reads
 
 
-def check_copy(records: Sequence[Record], tagger: Tagger) -> None:
+def is_in_place(request: Request) -> bool:
+    """Whether the output is the input. It may be no other file that the command reads."""
+    if request.output == "-":
+        return False
+    check_writable(request.output)
+    if is_among(request.output, _files_of(filter(None, [request.sets, request.lexicon]))):
+        raise not_replaced(request.output, "it is one of the inputs", is_input=True)
+    inputs = _files_of(request.files or "-") if request.text is None else []
+    if is_among(request.output, inputs) and len(inputs) > 1:
+        raise not_replaced(request.output, "it is one of several inputs, and would take their text", is_input=True)
+    return is_among(request.output, inputs)
+
+
+def _files_of(sources: Iterable[str]) -> list[str]:
+    """Standard input counts, as it may be redirected from a file."""
+    return ["/dev/stdin" if file == "-" else file for source in sources for file in list_files(source)]
+
+
+def check_copy(entries: Sequence[Entry], tagger: Tagger) -> None:
     """A copy loses nothing. But a column that the tagger does not name must mostly hold its tags."""
-    first = records[0]
-    if first.format in _WITHOUT_COLUMNS or (first.column == tagger.column and not is_number(first.column)):
+    first = entries[0]
+    if first.format in _WITHOUT_COLUMNS or (first.column == tagger.column and not str(first.column).isdecimal()):
         return
-    labels = chain.from_iterable(record.sentence.tags or () for record in records)
+    labels = chain.from_iterable(entry.sentence.tags or () for entry in entries)
     known = [tag in tagger.tags for label in labels for tag in candidates(label) if tag != "O"]
     if 2 * sum(known) < len(known):
-        _check_old_tags(records, tagger)
+        _check_old_tags(entries, tagger)
 
 
-def check_in_place(records: Sequence[Record], tagger: Tagger, to: str | None, column: str | None) -> None:
-    """Nothing may be lost but tags that the tagger has too, or a `column` that the user named."""
-    first = records[0]
-    if to not in (None, first.format) or not all(record.can_rewrite for record in records):
-        raise not_replaced(_name(first), "it would lose more than its old tags", is_input=True)
-    if column is None:
-        _check_old_tags(records, tagger)
-    for record in records if to == "jsonl" else ():  # these two keys are written whatever the file's own are
-        sentence, own = record.sentence, record.sentence.metadata or {}
-        is_free = record.column == "tags" or all(tag in tagger.tags for tag in own.get("tags") or ())
-        if not is_free or own.get("tokens", sentence.words) != sentence.words:
-            raise not_replaced(
-                _name(first), f'it would lose its own "{"tokens" if is_free else "tags"}"', is_input=True
-            )
+def check_in_place(entries: Sequence[Entry], tagger: Tagger, request: Request) -> None:
+    """Nothing may be lost but tags that the tagger has too, or a column that the user named."""
+    if request.to not in (None, entries[0].format) or not all(entry.rewrite for entry in entries):
+        raise not_replaced(request.output, "it would lose more than its old tags", is_input=True)
+    if request.column is None:
+        _check_old_tags(entries, tagger)
+    for entry in entries if request.to == "jsonl" else ():  # these two keys are written whatever the file's own are
+        own, words = entry.sentence.metadata or {}, entry.sentence.words
+        tags = own.get("tags") or []
+        if entry.column != "tags" and not (isinstance(tags, list) and all(tag in tagger.tags for tag in tags)):
+            raise not_replaced(request.output, 'it would lose its own "tags"', is_input=True)
+        if own.get("tokens", words) != words:
+            raise not_replaced(request.output, 'it would lose its own "tokens"', is_input=True)
 
 
-def _check_old_tags(records: Sequence[Record], tagger: Tagger) -> None:
-    first = records[0]
-    if (found := foreign_tag((record.sentence for record in records), tagger.tags)) is None:
+def _check_old_tags(entries: Sequence[Entry], tagger: Tagger) -> None:
+    if not (foreign := real_tags(entry.sentence for entry in entries).difference(tagger.tags)):
         return
-    column, names = first.column or "tag", first.sentence.source.schema.names if first.sentence.source else ()
-    other = "predicted" + "_new" * ("predicted" in names)
+    first = entries[0]
+    column, other = first.column or "tag", "predicted" + "_new" * ("predicted" in first.sentence.columns)
     way_out = "give -o another file" if first.format in _WITHOUT_COLUMNS else f"keep them with --column {other}"
     way_out = "use --to tsv with another file" if first.format == "conllu" else way_out
     raise SeqbpError(
-        f"{_name(first)}: column {column} holds tags or text ({found[:40]!r}, ...) that this model lacks; "
+        f"{first.file_name}: column {column} holds tags or text ({min(foreign)[:40]!r}, ...) that this model lacks; "
         f"replace them with --column {column}, or {way_out}; for plain text use --from text"
     )
 
 
 def checked_output(
-    texts: Iterator[str],
-    path: str,
-    tagger: Tagger,
-    decode: str,
-    formats: tuple[str, str | None],
-    options: Options,
-    encoding: str | None,
+    texts: Iterator[str], request: Request, tagger: Tagger, read: str, options: Options
 ) -> Iterator[str]:
-    """The texts of an output that is not an input, once their start shows that it may replace what is there."""
-    (source_format, to), start = formats, ""
-    if not has_contents(path):
+    """The output's texts, once their start shows that it may replace what is there. `read` is the input's format."""
+    if request.output == "-" or request.in_place or not has_contents(request.output):
         return texts
+    start, format = "", request.to or default_format(read)
     while len(start) < _COMPARED and (text := next(texts, None)) is not None:
         start += text
-
-    def is_tagger_output(sentences: list[Sentence]) -> bool:
-        try:
-            return tagger.tag_sents(sentences, decode=decode) == sentences
-        except SeqbpError:
-            return False
-
-    format = to or default_format(source_format)
-    if format != source_format:  # the reading options were for another layout
+    if format != read:  # the reading options were for another layout
         named = [str(options.column), *options.default_columns, "upos"] if format == "conllu" else ["tags", "tag", "2"]
-        options = Options(default_columns=named, known_tags=options.known_tags)
-    check_replaces(path, start, format, options, encoding, is_tagger_output)
+        options = Options(encoding=options.encoding, default_columns=named, known_tags=options.known_tags)
+    old, new = check_replaces(request.output, start, format, options)
+    if foreign := old.tags.difference(new.tags, tagger.tags):
+        raise not_replaced(request.output, f"it holds what this tagger lacks, such as {min(foreign)[:40]!r}")
+    if old.parts and not _is_same_text(old, new) and not _was_tagged_by(tagger, request.decode, old):
+        raise not_replaced(request.output, "it holds the annotation of another text")
     return chain([start], texts)
 
 
-def _name(record: Record) -> str:
-    return record.sentence.source.name if record.sentence.source else "the input"
+def _is_same_text(old: Contents, new: Contents) -> bool:
+    texts = {tuple(sentence.words) for sentence in new.sentences}
+    return 2 * sum(tuple(sentence.words) in texts for sentence in old.sentences) >= len(old.sentences)
+
+
+def _was_tagged_by(tagger: Tagger, decode: str, old: Contents) -> bool:
+    with suppress(SeqbpError):
+        return tagger.tag_sents(old.sentences, decode=decode) == old.sentences
+    return False

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from seqbp.corpus.streams.records import Item, Piece, Record, attach_asides, parse_pieces
+from seqbp.corpus.streams.entries import Entry, Item, Piece, parse_items
 
 _PIECES = 4  # in a part: enough to outweigh the cost of sending it to a process
 _TOKENS = 7200  # in a part that has been parsed already
@@ -19,16 +19,16 @@ class Part(NamedTuple):
     is_portable: bool = False
     has_mark: bool = False  # the file starts with a byte-order mark
 
-    def read(self) -> Iterable[Record | str]:
-        """The records; or, if there are none, the text."""
-        return attach_asides(parse_pieces(self.items)) if self.is_portable else self.items
+    def read(self) -> Iterable[Entry | str]:
+        """The entries; or, if there are none, the text."""
+        return parse_items(self.items) if self.is_portable else self.items
 
 
 def divide(has_mark: bool, format: str, items: Iterable[Item]) -> Iterator[Part]:
     """The parts of one file."""
     opens_file = True
     for is_portable, run in groupby(items, lambda item: isinstance(item, Piece)):
-        for batch in _batches(run if is_portable else attach_asides(parse_pieces(run))):
+        for batch in _batches(run if is_portable else parse_items(run)):
             yield Part(format, batch, opens_file, is_portable, has_mark)
             opens_file = False
 

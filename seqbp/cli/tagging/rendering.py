@@ -1,7 +1,6 @@
-"""Tagging the records of a file, and turning each into its output text."""
+"""Tagging the entries of a file, and turning each into its output text."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -10,8 +9,9 @@ import numpy as np
 from seqbp._support.collector import collector_paused
 from seqbp.cli.tagging.overwriting import check_copy, check_in_place
 from seqbp.cli.tagging.parts import Part
-from seqbp.corpus.streams.records import Record
-from seqbp.corpus.writing import Writer
+from seqbp.cli.tagging.request import Request
+from seqbp.corpus.streams.entries import Entry, Extras
+from seqbp.corpus.writing import Output
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
 from seqbp.tagging.batch_posterior import BatchPosterior
@@ -22,29 +22,12 @@ from seqbp.tagging.tagger import Tagger
 SHOWN = 0.01  # the least probability that a table shows; JSON Lines has them all
 
 
-@dataclass(frozen=True)
-class Request:
-    """What to write for each sentence, besides its tags."""
-
-    to: str | None = None
-    column: str | None = None
-    decode: str = "viterbi"
-    keep_tags: bool = False
-    marginals: bool = False
-    least: float | None = None  # of a marginal that is written
-    confidence: bool = False
-    nbest: int | None = None
-    spans: float | None = None  # their least probability
-    sets: float | None = None  # the threshold of the tag sets
-    in_place: bool = False  # the output replaces an input
-
-
 class Renderer:
     """Makes one output from the parts of its inputs, which it is given in order."""
 
     def __init__(self, tagger: Tagger, request: Request) -> None:
         self.tagger, self.request = tagger, request
-        self.writer = Writer(request.to, request.column or tagger.column)
+        self.writer = Output(request.to, request.column or tagger.column)
         self.is_opening = False  # whether the current file's first sentence is still to come
 
     def render(self, part: Part) -> Iterator[str]:
@@ -68,11 +51,11 @@ class Renderer:
                 first.opens_file, self.is_opening = self.is_opening, False
                 yield self._render_records(chunk.sentences)
 
-    def _render_records(self, records: list[Record]) -> Iterator[str]:
+    def _render_records(self, records: list[Entry]) -> Iterator[str]:
         sentences = [record.sentence for record in records]
         first, request = records[0], self.request
         if request.in_place:
-            check_in_place(records, self.tagger, request.to, request.column)
+            check_in_place(records, self.tagger, request)
         elif first.opens_file and request.column is None and request.to in (None, first.format):
             check_copy(records, self.tagger)
         allowed = [sentence.tags for sentence in sentences] if request.keep_tags else None
@@ -80,7 +63,7 @@ class Renderer:
         return _render_batch(self.writer, records, posterior, request)
 
 
-def _render_batch(writer: Writer, records: list[Record], posterior: BatchPosterior, request: Request) -> Iterator[str]:
+def _render_batch(writer: Output, records: list[Entry], posterior: BatchPosterior, request: Request) -> Iterator[str]:
     states, split = posterior.states(request.decode, exact=False), posterior.batch.split
     names = posterior.tagger.names(states)
     if not (request.marginals or request.confidence or request.nbest or request.spans or request.sets):
@@ -96,13 +79,9 @@ def _render_batch(writer: Writer, records: list[Record], posterior: BatchPosteri
         # CoNLL-U has room for one probability a word.
         confident = request.confidence or (request.marginals and format == "conllu")
         has_cells = request.marginals and format not in ("conllu", "jsonl")
-        yield writer.render(
-            record,
-            tags[index],
-            confidences[index] if confident else None,
-            cells=list(map(format_tags, likely[index])) if has_cells else None,
-            fields={name: values[index] for name, values in fields.items()} if format == "jsonl" else None,
-        )
+        cells = list(map(format_tags, likely[index])) if has_cells else None
+        own = {name: values[index] for name, values in fields.items()} if format == "jsonl" else None
+        yield writer.render(record, tags[index], Extras(confidences[index] if confident else None, cells, own))
 
 
 def _fields(posterior: BatchPosterior, request: Request) -> dict[str, list[Any]]:
@@ -110,8 +89,8 @@ def _fields(posterior: BatchPosterior, request: Request) -> dict[str, list[Any]]
     fields: dict[str, list[Any]] = {}
     if request.marginals:
         fields["marginals"] = posterior.likely_tags(request.least or 0.0)
-    if request.sets:
-        fields["sets"] = [list(map(list, words)) for words in posterior.likely_tags(request.sets)]
+    if request.threshold:
+        fields["sets"] = [list(map(list, words)) for words in posterior.likely_tags(request.threshold)]
     if request.nbest:
         ranked = posterior.top_k(request.nbest)
         fields["nbest"] = [[{"tags": tags, "probability": p} for tags, p in paths] for paths in ranked]

@@ -15,11 +15,11 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
-from typing import NamedTuple
 
-from seqbp._support.parallel import in_order, worker_count
+from seqbp._support.parallel import worker_count
 from seqbp.cli.tagging.parts import Part
-from seqbp.cli.tagging.rendering import Renderer, Request
+from seqbp.cli.tagging.rendering import Renderer
+from seqbp.cli.tagging.request import Request
 from seqbp.errors import SeqbpError
 from seqbp.tagging.tagger import Tagger
 
@@ -27,11 +27,6 @@ from seqbp.tagging.tagger import Tagger
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
 _job: tuple[Tagger, Request]  # set in each worker
-
-
-class _Rendered(NamedTuple):
-    text: str
-    sentences: int
 
 
 def render_parts(renderer: Renderer, parts: Iterable[Part], workers: int) -> Generator[str, None, None]:
@@ -49,33 +44,29 @@ def render_parts(renderer: Renderer, parts: Iterable[Part], workers: int) -> Gen
 
 
 def _render_in_pool(renderer: Renderer, parts: Iterator[Part], pool: ProcessPoolExecutor, ahead: int) -> Iterator[str]:
-    waiting: deque[Part] = deque()
-    for rendered in in_order(_submit(parts, pool, waiting), ahead):
-        part = waiting.popleft()
+    jobs = _submitted(parts, pool)
+    waiting = deque(islice(jobs, ahead))
+    while waiting:
+        part, future = waiting.popleft()
+        if isinstance(part, SeqbpError):
+            raise part
+        waiting.extend(islice(jobs, 1))
+        rendered = future.result() if future else None
         if rendered is None or renderer.is_opening:
             yield from renderer.render(part)
         else:
-            yield renderer.writer.pass_over(rendered.text, rendered.sentences)
+            yield renderer.writer.pass_over(*rendered)
 
 
-def _submit(
-    parts: Iterator[Part], pool: ProcessPoolExecutor, waiting: deque[Part]
-) -> Iterator[Future[_Rendered | None]]:
-    """A future for each part, which is also added to `waiting`. Its result is None if no worker rendered it."""
+def _submitted(parts: Iterator[Part], pool: ProcessPoolExecutor) -> Iterator[tuple[Part | SeqbpError, Future | None]]:
+    """Each part, with a future if it went to a worker. An error that is met while reading ahead waits its turn."""
     try:
         for part in parts:
-            waiting.append(part)
-            if part.is_portable and not part.opens_file:
-                with _interrupts_held():  # this may start a worker
-                    future = pool.submit(_render_in_worker, part)
-            else:
-                future = Future()
-                future.set_result(None)
-            yield future
-    except SeqbpError as error:  # met while reading ahead, so it waits its turn
-        future = Future()
-        future.set_exception(error)
-        yield future
+            with _interrupts_held():  # this may start a worker
+                future = pool.submit(_render_in_worker, part) if part.is_portable and not part.opens_file else None
+            yield part, future
+    except SeqbpError as error:
+        yield error, None
 
 
 @contextmanager
@@ -121,11 +112,12 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _render_in_worker(part: Part) -> _Rendered | None:
+def _render_in_worker(part: Part) -> tuple[str, int] | None:
+    """The text and its number of sentences, or None if the main process must do it."""
     renderer = Renderer(*_job)
     renderer.writer.pass_over("", 1)  # not the start of the output
     try:
         text = "".join(renderer.render(part))
     except (SeqbpError, UserWarning):
         return None
-    return _Rendered(text, renderer.writer.count - 1)
+    return text, renderer.writer.count - 1

@@ -30,7 +30,20 @@ _cut_short_run = lru_cache(maxsize=1 << 14)(cut_run)
 def tokenize(text: str) -> list[Sentence]:
     """Split English text into sentences of words, each word with its offsets in `text`.
 
-    A blank line always ends a sentence. A single line break is only a space.
+    A blank line always ends a sentence. A single line break is only a space. The words are cut as in the Penn
+    Treebank, but keep the text's own characters.
+
+    Args:
+        text: The raw text.
+
+    Returns:
+        The sentences, which have `words` and `offsets`.
+
+    Raises:
+        SeqbpError: The text is not a string.
+
+    >>> [sentence.words for sentence in tokenize("Owls hoot. Cats don't.")]
+    [['Owls', 'hoot', '.'], ['Cats', 'do', "n't", '.']]
     """
     return [Sentence(words, offsets=offsets) for words, offsets in cut_text(_checked(text))]
 

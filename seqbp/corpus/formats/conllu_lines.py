@@ -11,13 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbp._support.arrays import ranges
-from seqbp.corpus.streams.passages import from_bytes, to_bytes
 
 Numbers = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 _BLANK = re.compile(r"[ \t\xa0]*")
-_NOT_A_WORD = re.compile(r" *(?:#|\d+[-.]\d+ *\t)|\s*$")  # comment, range, empty node or white space
 _TAB, _NEWLINE, _HASH, _ZERO = b"\t\n#0"
 _DIGITS = 3  # a longer number is rare enough to be read as a string
 
@@ -28,31 +26,32 @@ class Lines:
     Cells are numbered through the whole text. Ask for columns only once the rows are known to be whole.
     """
 
-    def __init__(self, text: str) -> None:
-        self._data = to_bytes(text)
+    def __init__(self, text: str, not_a_word: re.Pattern[str]) -> None:
+        self._data = text.encode(errors="surrogatepass")  # a few codecs, such as UTF-7, let half a pair through
         # With a newline on each side, every cell lies between two separators.
         self._codes = np.frombuffer(b"\n%b\n" % self._data, np.uint8)
         self._separators = np.flatnonzero(self._codes - np.uint8(_TAB) <= _NEWLINE - _TAB)
         self._first_cells = np.flatnonzero(self._codes.take(self._separators) == _NEWLINE)
         self._line_starts = self._separators[self._first_cells]  # in `_data`, and then one past its end
         ids = self._numbers(self._first_cells[:-1])
-        is_word, is_blank = self._classify(ids)
+        is_word, is_blank = self._classify(ids, not_a_word)
         self.rows = np.flatnonzero(is_word)
         self._ids, self._row_cells = ids[self.rows], self._first_cells[self.rows]
         blanks = np.flatnonzero(is_blank)
+        self.skipped = len(is_word) - len(self.rows) - len(blanks)
         paragraphs = blanks.searchsorted(self.rows)
         self.bounds = np.append(np.flatnonzero(np.diff(paragraphs, prepend=-1)), len(self.rows))
         self._lengths = np.diff(self.bounds)
         # Every line belongs to a sentence, and each but the last stops after the blank line that ends it.
         self.first_lines = np.concatenate([[0], blanks[paragraphs[self.bounds[1:-1] - 1]] + 1, [len(is_word)]])
 
-    def _classify(self, ids: Numbers) -> tuple[Flags, Flags]:
+    def _classify(self, ids: Numbers, not_a_word: re.Pattern[str]) -> tuple[Flags, Flags]:
         """Which lines hold a word, and which end a sentence. Most show it by how they start."""
         first = self._codes[self._line_starts[:-1] + 1]
         is_word, is_blank = ids >= 0, first == _NEWLINE
         unclear = np.flatnonzero(~(is_word | is_blank | (first == _HASH)))
         lines = self.whole_lines(unclear)
-        is_word[unclear] = [not _NOT_A_WORD.match(line) for line in lines]
+        is_word[unclear] = [not not_a_word.match(line) for line in lines]
         is_blank[unclear] = [bool(_BLANK.fullmatch(line)) for line in lines]
         return is_word, is_blank
 
@@ -69,13 +68,13 @@ class Lines:
     def column(self, place: int, padding: str = "") -> list[str]:
         """Each word's cell in a column, without `padding` around it."""
         starts, lengths = self._spans(self._row_cells + place)
-        text = from_bytes(self._codes.take(ranges(starts - 1, lengths + 1)).tobytes())  # each after its tab
-        cells = text.split("\t")[1:]
+        text = self._codes.take(ranges(starts - 1, lengths + 1)).tobytes().decode(errors="surrogatepass")
+        cells = text.split("\t")[1:]  # each was taken with the tab before it
         return [cell.strip(padding) for cell in cells] if padding and padding in text else cells
 
     def whole_lines(self, lines: Numbers) -> list[str]:
         spans = zip(self._line_starts[lines].tolist(), self._line_starts[lines + 1].tolist())
-        return [from_bytes(self._data[start : end - 1]) for start, end in spans]
+        return [self._data[start : end - 1].decode(errors="surrogatepass") for start, end in spans]
 
     def sentence_texts(self) -> list[bytes]:
         return _cut(self._data, self._line_starts[self.first_lines])

@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import count, pairwise
 
-from seqbp.corpus.formats.conllu import NAMES, with_confidences, writable_column, writable_tags
-from seqbp.corpus.sentence import Sentence
+from seqbp.corpus.formats.conllu import NAMES, with_confidences, writable_cells
+from seqbp.corpus.sentence import Schema, Sentence
 from seqbp.corpus.streams.columns import plain_name
-from seqbp.corpus.streams.records import Extras, writable, writable_words
-from seqbp.corpus.values import Label
+from seqbp.corpus.streams.entries import Extras, Tags, cannot_hold, writable
 
 _SENTENCE_ID = re.compile(r"^(# sent_id = )\d+$", re.MULTILINE)
 _NO_SPACE = "SpaceAfter=No"
@@ -17,18 +16,20 @@ _DECLARATION = "# global.columns"
 
 
 def write_conllu(
-    sentence: Sentence, tags: Sequence[Label], extras: Extras, column: str | None, number: int, names: Sequence[str]
+    sentence: Sentence, tags: Tags, extras: Extras, number: int, schema: Schema | None, column: str | None
 ) -> str:
-    """Sentence `number`, from 1, in the columns `names`. The tags go under `column` if that holds tags, else UPOS."""
+    """Sentence `number`, from 1, in the columns of `schema`. The tags go under `column` if it holds tags, else UPOS."""
+    names = schema.names if schema else NAMES
+    if lacking := set(extras.columns or ()).difference(names):
+        raise cannot_hold("conllu", f"the column {min(lacking)!r}", sentence)
     table: dict[str, Sequence[str]] = dict.fromkeys(names, ["_"] * len(sentence))
     table["id"] = list(map(str, range(1, len(sentence) + 1)))
-    table["form"] = writable_words(sentence, "conllu")
+    table[(schema and schema.word_column) or "form"] = writable(sentence.words, "conllu", sentence, "\t\n", padding=" ")
     for name, values in _known_columns(sentence, names).items():
-        table[name] = writable_column(name, [value or "_" for value in values], sentence)
-    is_named = {plain_name(name): name for name in names[2:] if name != "head"}
-    name = is_named.get(plain_name(column), "upos")
+        table[name] = writable_cells(name, values, sentence, is_target=False)
     if sentence.tags is not None or any(tags):
-        table[name] = writable_tags(name, tags, sentence)
+        name = next((each for each in names[2:] if plain_name(each) == plain_name(column) != "head"), "upos")
+        table[name] = writable_cells(name, tags, sentence)
     if not sentence.empty_nodes and _EDGE_FROM_EMPTY_NODE.search("|" + "|".join(table.get("deps", ()))):
         table["deps"] = ["_" if "_" in edge else ":".join(edge) for edge in zip(table["head"], table["deprel"])]
     comments = _comments(sentence, table, number, names)
@@ -61,7 +62,9 @@ def _rows(sentence: Sentence, table: dict[str, Sequence[str]]) -> list[str]:
     others = [(int(line.partition(".")[0]), line) for line in sentence.empty_nodes]
     for token in sentence.multiwords:
         cells = {**token.columns, "id": f"{token.start + 1}-{token.stop}", "form": token.form}
-        others.append((token.start, "\t".join(writable([cells.get(name, "_") for name in table], "conllu", sentence))))
+        others.append(
+            (token.start, "\t".join(writable([cells.get(name, "_") for name in table], "conllu", sentence, "\t\n")))
+        )
     for place, line in reversed(sorted(others, key=lambda other: other[0])):  # noqa: C413 (ties keep their order)
         rows.insert(place, line)
     return rows
@@ -70,7 +73,7 @@ def _rows(sentence: Sentence, table: dict[str, Sequence[str]]) -> list[str]:
 def _comments(sentence: Sentence, table: dict[str, Sequence[str]], number: int, names: Sequence[str]) -> list[str]:
     """One that was read from CoNLL-U has just its own. Any other gets the two that UD requires."""
     comments = [each if each.lstrip(" ").startswith("#") else f"# {each}" for each in sentence.comments]
-    writable(comments, "conllu", sentence, forbidden="", padding="")
+    writable(comments, "conllu", sentence, forbidden="\n", padding="")
     if number == 1 and tuple(names) != NAMES and not "".join(comments[:1]).startswith(_DECLARATION):
         comments.insert(0, f"{_DECLARATION} = {' '.join(names).upper()}")
     if sentence.source and sentence.source.schema.format == "conllu":

@@ -1,1 +1,1 @@
-"""What every format shares: files as runs of lines, the choice of columns, and records that can be written back."""
+"""What every format shares: files as runs of lines, the choice of columns, and entries that can be written back."""

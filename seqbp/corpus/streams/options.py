@@ -1,30 +1,55 @@
 """What the caller asked of a reader."""
 
-import warnings
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from seqbp.corpus.tagsets import TRACE
 
 Column = str | int | None
 
 
+class CorpusOrTagger(Protocol):
+    """Both remember how a corpus was read."""
+
+    @property
+    def column(self) -> str | None: ...
+
+    @property
+    def reading(self) -> Mapping[str, Any]: ...
+
+
 @dataclass(slots=True)
 class Options:
-    """See `read_corpus` and `open_input`. With `tagging`, the tag column may be empty or absent."""
+    """The arguments of `read_corpus`, which explains them, and what follows from them."""
 
     column: Column = None
+    tagset: str | None = None
+    format: str | None = None
+    encoding: str | None = None
     word_column: Column = None
     header: bool | None = None
     traces: bool | None = None
-    # What a tagger remembers. These apply only where a file has such a column.
+    source_tagset: str | None = None
+    on_cut: Callable[[str], object] | None = None
+    # These apply only where a file has such a column.
     default_columns: Sequence[str] = ()
     default_word_column: str | None = None
-    known_tags: Collection[str] = ()
-    tagging: bool = False
+    known_tags: Collection[str] = ()  # a tagger's own
+    tagging: bool = False  # the tag column may be empty or absent
     words_only: bool = False  # a reader may leave out the trees, and the old tags of a column that is named
-    on_cut: Callable[[str], object] | None = None
     cut_reported: bool = False
 
-    def report_cut(self, message: str) -> None:
-        if not self.cut_reported:
-            self.cut_reported = True
-            (self.on_cut or warnings.warn)(message)
+    def like(self, other: CorpusOrTagger | None, default_column: Column = None) -> "Options":
+        """These options, with what the `other` remembers in place of those that were not given."""
+        remembered = {} if other is None else other.reading
+        columns, tags = [getattr(other, "column", None), default_column], frozenset(getattr(other, "tags", ()))
+        return replace(
+            self,
+            tagset=self.tagset or remembered.get("tagset"),
+            source_tagset=self.source_tagset or remembered.get("source_tagset"),
+            traces=self.traces if other is None or self.traces is not None else remembered.get("traces", TRACE in tags),
+            default_columns=[str(column) for column in columns if column is not None],
+            default_word_column=remembered.get("word_column"),
+            known_tags=tags,
+        )

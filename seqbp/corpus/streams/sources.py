@@ -1,23 +1,30 @@
-"""Finding and decoding input: files, folders, gzip and standard input."""
+"""Files, folders and standard input, read as passages of whole lines: a Python loop over lines is much slower."""
 
 import codecs
 import io
 import os
 import re
 import sys
+import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, count, pairwise, repeat, zip_longest
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from seqbp._support.files import FilePath, open_bytes, suffix_of
-from seqbp.corpus.streams.limits import MAX_LINE_LENGTH, too_long
-from seqbp.corpus.streams.passages import JOINED_MARK, Passage
-from seqbp.errors import SeqbpError
+from seqbp.corpus.streams.limits import MAX_LINE_LENGTH, MAX_RUN_LENGTH
+from seqbp.corpus.streams.options import Options
+from seqbp.errors import SeqbpError, TooLargeError
 
 CHUNK_LENGTH = 1 << 17  # characters; the first chunk is all that format detection sees
-_MARK_AT_LINE_START = re.compile(rf"(?<=[\r\n]){JOINED_MARK}")
+# Not str.splitlines, which also breaks at U+0085 and U+2028. Python's csv writes \r\r\n on Windows.
+# The byte-order mark of a file that was joined to another counts as part of the ending before it.
+JOINED_MARK = re.compile(r"(?<=[\r\n])\ufeff(?![\t ,;])")
+LINE_ENDING = re.compile(rf"(?:\r\r\n|\r\n|\r|\n)(?:{JOINED_MARK.pattern})?")
+_BLANK_LINES = re.compile(r"\n[ \t\xa0]*\n(?:[ \t\xa0]*\n)*")  # the first one is spelt out for speed
 _NOT_CORPUS = re.compile(
     r"(\.|~\$|__MACOSX).*|(README|LICEN[CS]E|COPYING|CONTENTS|CHANGELOG)(\..*)?"
     r"|cats\.txt|Thumbs\.db|desktop\.ini|.*(\.(md|xml|html|pdf|log|py|sh|bak|seqbp)|~)",
@@ -25,44 +32,115 @@ _NOT_CORPUS = re.compile(
 )
 
 
-def list_files(path: FilePath) -> list[str]:
-    """The file itself, or the corpus files under a folder in name order."""
-    name = os.fspath(path)
-    if not name:
-        raise SeqbpError("the file name is empty")
-    if name == "-" or not os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
-        return [name]
-    found = [
-        str(file)
-        for file in sorted(Path(name).rglob("*"))
-        if file.is_file() and not any(map(_NOT_CORPUS.fullmatch, file.relative_to(name).parts))
-    ]
-    if not found:
-        raise SeqbpError(f"{name}: the folder holds no corpus files")
-    return found
+@dataclass(slots=True)
+class Passage:
+    """Text whose lines all end in \\n. `endings` are the file's own, and empty if those are \\n too."""
+
+    text: str
+    line: int
+    endings: Sequence[str] = ()
+    continues: bool = False  # the paragraph goes on in the next passage
+
+    @classmethod
+    def from_raw(cls, text: str, line: int) -> "Passage":
+        if "\r" not in text and "\ufeff" not in text:
+            return cls(text, line)
+        return cls(LINE_ENDING.sub("\n", text), line, LINE_ENDING.findall(text))
+
+    def restore_endings(self, text: str, lines: slice = slice(None)) -> str:
+        """Give an edited copy of this passage, or of some of its `lines`, the line endings that the file has."""
+        if not self.endings:
+            return text
+        return "".join(chain.from_iterable(zip_longest(text.split("\n"), self.endings[lines], fillvalue="")))
+
+    def raw(self) -> str:
+        return self.restore_endings(self.text.replace("\0", ""))  # NUL marks a line break inside a cell
+
+    def line_at(self, offset: int) -> int:
+        return self.line + self.text.count("\n", 0, offset)
+
+    def lines(self) -> Iterator[tuple[int, str, str]]:
+        """Each line's number, its text and its own ending."""
+        *whole, last = self.text.split("\n")
+        yield from zip(count(self.line), whole, self.endings or repeat("\n"))
+        if last:
+            yield self.line + len(whole), last, ""
+
+    def followed_by(self, other: "Passage") -> "Passage":
+        if not self.text:
+            return other
+        endings: list[str] = []
+        if self.endings or other.endings:
+            for part in self, other:
+                endings += part.endings or ["\n"] * part.text.count("\n")
+        return Passage(self.text + other.text, self.line, endings, other.continues)
+
+    def split(self, offsets: Iterable[int]) -> list["Passage"]:
+        """Cut at character offsets. The last piece is what follows the last offset, and may be empty."""
+        pieces, line = [], 0
+        for start, end in pairwise([0, *offsets, len(self.text)]):
+            text = self.text[start:end]
+            next_line = line + text.count("\n")
+            pieces.append(Passage(text, self.line + line, self.endings[line:next_line]))
+            line = next_line
+        return pieces
 
 
-def line_error(name: str, line: int, cause: str) -> SeqbpError:
-    return SeqbpError(f"{name}, line {line}: {cause}")
+def paragraphs(
+    chunks: Iterable[Passage], gap: re.Pattern[str] | None = None, longest: int | None = None
+) -> Iterator[Passage]:
+    """Yield each paragraph with the `gap` after it. One past `longest` characters, or a chunk, comes in parts.
+
+    Without a `gap`, paragraphs end at blank lines, and all those that end in one chunk are left together.
+    """
+    rest = Passage("", 1)
+    for chunk in chunks:
+        joined, start = rest.followed_by(chunk), max(len(rest.text) - 1, 0)
+        start = start if gap else max(joined.text.rfind("\n\n", start), start)
+        ends = [match.end() for match in (gap or _BLANK_LINES).finditer(joined.text, start)]
+        *whole, rest = joined.split(ends if gap else ends[-1:])
+        yield from whole
+        if len(rest.text) > (longest or CHUNK_LENGTH):
+            # Holding back the last line lets a gap that follows it be seen.
+            last_line = rest.text.rfind("\n", 0, -1) + 1
+            part, rest = rest.split([last_line or len(rest.text) - 1])
+            part.continues = True
+            yield part
+    if rest.text:
+        yield rest
 
 
 class TextFile:
-    """An open file, read once from start to end. `head` is its beginning, to tell its format by."""
+    """An open file, read once from start to end with some options. `head` is its beginning, to tell its format by."""
 
-    def __init__(self, name: str, stream: TextIO, suffix: str | None = None) -> None:
-        self.name, self._stream = name, stream
-        self.suffix = suffix_of(name) if suffix is None else suffix
+    def __init__(self, name: str, stream: TextIO, options: Options) -> None:
+        self.name, self.suffix, self.options, self._stream = name, suffix_of(name), options, stream
         first = self._read()
         self._first = first.removeprefix("\ufeff")
         self.has_mark = len(self._first) < len(first)  # of byte order
         end = len(first) == CHUNK_LENGTH and self._first.rfind("\n") + 1
         self.head = Passage.from_raw(self._first[: end or None], 1).text  # whole lines, if there are any
         self.is_blank = len(first) < CHUNK_LENGTH and not self._first.strip()
-        self.skipped = 0  # lines so far that its reader took for comments, titles or markup
+        self.skipped = 0  # lines so far that were not blank, and held neither a token nor the header
         self._refuse_binary(Passage(self.head, 1))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process that parses a piece of the file needs no more than this."""
+        return {"name": self.name, "options": self.options, "skipped": 0}
+
     def error(self, line: int, cause: str) -> SeqbpError:
-        return line_error(self.name, line, cause)
+        return SeqbpError(f"{self.name}, line {line}: {cause}")
+
+    def too_large(self, line: int, what: str, limit: int = MAX_LINE_LENGTH, unit: str = "characters") -> TooLargeError:
+        cause = f"{what} runs past the limit of {limit:,} {unit}; break it up, or check the format (`format=`)"
+        return TooLargeError(str(self.error(line, cause)))
+
+    def report_cut(self) -> None:
+        """Say, once for all the files, that sentences had to be cut."""
+        if not self.options.cut_reported:
+            self.options.cut_reported = True
+            how = f"at sentence-final punctuation, or else every {MAX_RUN_LENGTH:,} tokens"
+            (self.options.on_cut or warnings.warn)(f"{self.name}: no sentence breaks, so the text was cut {how}")
 
     def chunks(self, *, whole_lines: bool = True) -> Iterator[Passage]:
         """Yield the text in order. Without `whole_lines`, a very long line is broken after a space."""
@@ -71,9 +149,9 @@ class TextFile:
             ahead = self._read()
             end = self._last_break(text, whole_lines) if ahead else len(text)
             if len(text) - end > MAX_LINE_LENGTH:
-                raise too_long(f"{self.name}, line {line}", "the line")
+                raise self.too_large(line, "the line")
             text += ahead
-            end += bool(end and _MARK_AT_LINE_START.match(text, end))
+            end += bool(end and JOINED_MARK.match(text, end))
             chunk = Passage.from_raw(text[:end], line)
             self._refuse_binary(chunk)
             if end:
@@ -84,7 +162,7 @@ class TextFile:
     def _refuse_binary(self, chunk: Passage) -> None:
         if (position := chunk.text.find("\0")) >= 0:
             cause = "a NUL character: this is not text, or it needs `encoding=`, as UTF-16 does"
-            raise self.error(chunk.line + chunk.text.count("\n", 0, position), cause)
+            raise self.error(chunk.line_at(position), cause)
 
     @staticmethod
     def _last_break(text: str, whole_lines: bool) -> int:
@@ -108,13 +186,30 @@ class TextFile:
             raise SeqbpError(f"cannot read {self.name}: {error}") from None
 
 
+def list_files(path: FilePath) -> list[str]:
+    """The file itself, or the corpus files under a folder in name order."""
+    name = os.fspath(path)
+    if not name:
+        raise SeqbpError("the file name is empty")
+    if name == "-" or not os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
+        return [name]
+    found = [
+        str(file)
+        for file in sorted(Path(name).rglob("*"))
+        if file.is_file() and not any(map(_NOT_CORPUS.fullmatch, file.relative_to(name).parts))
+    ]
+    if not found:
+        raise SeqbpError(f"{name}: the folder holds no corpus files")
+    return found
+
+
 @contextmanager
-def open_text(path: str, encoding: str | None) -> Iterator[TextFile]:
-    codec = _codec(encoding)
+def open_text(path: str, options: Options) -> Iterator[TextFile]:
+    codec = codec_name(options.encoding)
     if path == "-":
         stream = io.TextIOWrapper(sys.stdin.buffer, codec, newline="")
         try:
-            yield TextFile("standard input", stream)
+            yield TextFile("standard input", stream, options)
         finally:
             stream.detach()  # closing the wrapper would close standard input
         return
@@ -123,13 +218,13 @@ def open_text(path: str, encoding: str | None) -> Iterator[TextFile]:
     except (OSError, ValueError) as error:
         raise SeqbpError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     with stream:
-        yield TextFile(path, stream)
+        yield TextFile(path, stream, options)
 
 
-def _codec(encoding: str | None) -> str:
+def codec_name(encoding: str | None) -> str:
+    """Python's own name for an encoding. A byte-order mark is left for `TextFile` to find."""
     try:
         "a".encode(encoding or "utf-8")  # unlike lookup, this refuses codecs that are not for text
     except (LookupError, ValueError):
         raise SeqbpError(f"unknown encoding {encoding!r}; try latin-1, cp1252 or utf-16") from None
-    name = codecs.lookup(encoding or "utf-8").name
-    return name.removesuffix("-sig")
+    return codecs.lookup(encoding or "utf-8").name.removesuffix("-sig")

@@ -1,23 +1,24 @@
 """How one row of a table divides into cells: at tabs, at runs of spaces, or as CSV."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_ROW_END = re.compile(r"\n(?!\0)")
 # Each raw cell starts with its separator, so that together they are the whole row.
 _BETWEEN_SPACES = re.compile(r"[ \t]+[^ \t]+(?:[ \t]+$)?")
 _BETWEEN_TABS = re.compile(r"\t[^\t]*")
 _BETWEEN_RUNS_OF_TABS = re.compile(r"\t[\t ]*[^\t ][^\t]*(?:[\t ]+$)?")
 # What a spreadsheet would calculate, after any apostrophes. A number, a run of signs and -LRB- are not formulas.
-_FORMULA = re.compile(r"'*\s*(?!-[\d.,]+\Z|-[A-Z]+-\Z|[-=+@]+\Z)[-=+@]")
+_FORMULA = re.compile(r"'*\s*(?!-[\d.,]+\Z|-(?:[LR][RSC]B|NONE)-\Z|[-=+@]+\Z)[-=+@]")
 
 
-def numbered_rows(text: str, line: int = 1) -> Iterator[tuple[int, str]]:
+def numbered_rows(text: str, line: int = 1) -> Iterable[tuple[int, str]]:
     """Each row with the number of its first line. A line break that is marked as inside a cell ends no row."""
-    for row in _ROW_END.split(text):
-        yield line, row.replace("\0", "")
-        line += 1 + row.count("\n")
+    if "\0" not in text:
+        return enumerate(text.split("\n"), line)
+    rows = [row.replace("\0", "") for row in re.split(r"\n(?!\0)", text)]
+    return zip(accumulate((1 + row.count("\n") for row in rows), initial=line), rows)
 
 
 def spreadsheet_quoted(cell: str) -> bool:
@@ -31,15 +32,16 @@ class Dialect:
 
     def __init__(self, separator: str, first_line: str = "") -> None:
         self.separator, self.is_csv = separator, separator not in " \t"
-        self.forbidden = "" if self.is_csv else separator + "\t"  # what a cell cannot hold
+        self.forbidden = "\n" if self.is_csv else separator + "\t\n"  # what a new cell cannot hold
         self._padding = " " if self.is_csv else " \t"
         mark = re.escape(separator)
         in_csv = re.compile(rf'{mark} *+(?:"(?:[^"]++|"")*+" *(?={mark}|\Z)|(?!")[^{mark}]*)')
         self._cell = {" ": _BETWEEN_SPACES, "\t": _BETWEEN_TABS}.get(separator, in_csv)
         cells = [cell[1:].strip(self._padding) for cell in self._cell.findall(separator + first_line)]
         self._all_quoted = len(cells) > 1 and all(map(_QUOTED.fullmatch, cells)) and set(cells) != {'""'}
+        self._quotes_cells = self.is_csv or self._all_quoted
         # What rules out a plain split at the separator.
-        self.special = "\t" + '"' * self._all_quoted if separator == " " else ' "' + "'" * self.is_csv
+        self.special = frozenset("\t" + '"' * self._all_quoted if separator == " " else ' "' + "'" * self.is_csv)
 
     def mark_breaks_in_cells(self, text: str) -> tuple[str, bool]:
         """CSV with a NUL, which no text holds, after each line break in a cell; and whether it ends inside a cell."""
@@ -50,20 +52,18 @@ class Dialect:
         return "".join(pieces), len(pieces) > 1 and not pieces[-2]
 
     def _raw_cells(self, row: str, width: int) -> list[str]:
-        """Raises ValueError for bad quoting. In a row with too many tabs, a run of them is one gap."""
+        """There are none if the quoting is bad. In a row with too many tabs, a run of them is one gap."""
         row = self.separator + row
         cells = self._cell.findall(row)
         if self.is_csv and sum(map(len, cells)) != len(row):
-            raise ValueError
+            return []
         if self.separator == "\t" and len(cells) > width == len(aligned := _BETWEEN_RUNS_OF_TABS.findall(row)):
             return aligned if any(map(str.strip, cells[width:])) else cells
         return cells
 
     def _value(self, raw: str) -> str:
         cell = raw[1:].strip(self._padding)
-        if cell[:1] == '"' and (
-            _QUOTED.fullmatch(cell) if self.is_csv or self._all_quoted else spreadsheet_quoted(cell)
-        ):
+        if cell[:1] == '"' and (_QUOTED.fullmatch(cell) if self._quotes_cells else spreadsheet_quoted(cell)):
             cell = cell[1:-1].replace('""', '"')
         if self.is_csv and cell[:1] == "'" and _FORMULA.match(cell):
             return cell[1:]
@@ -71,18 +71,15 @@ class Dialect:
 
     def split(self, row: str, width: int = 0) -> list[str]:
         """The cells, without their padding and quotes. A cell of nothing but spaces keeps them."""
+        cells = row.split(self.separator)
+        if width in (0, len(cells)) and (self.is_csv or all(cells)) and self.special.isdisjoint(row):
+            return cells
         cells = list(map(self._value, self._raw_cells(row, width)))
         return cells[:width] if width and not "".join(cells[width:]).strip() else cells
 
-    def sample(self, rows: Sequence[str], width: int = 0) -> list[list[str]]:
+    def sample(self, row: str, width: int = 0) -> list[str]:
         """For a first look at a file. The reader reports a bad row when it comes to it."""
-        found = []
-        for row in rows:
-            try:
-                found.append(self.split(row, width))
-            except ValueError:
-                found.append(row.split(self.separator))
-        return found
+        return self.split(row, width) or row.split(self.separator)
 
     def spell(self, value: str, quoted: bool = False) -> str:
         """A value as a cell. In CSV, an apostrophe before a formula makes a spreadsheet show it as text."""
@@ -99,7 +96,7 @@ class Dialect:
         if place is not None and (old := self._value(cells[place])).strip() != value:
             text = cells[place][1:].strip(self._padding)
             value = old.replace(old.strip(), value) if old.strip() else value  # with any padding inside its quotes
-            new = self.spell(value, quoted=text != old and text[:1] == '"' and (self.is_csv or self._all_quoted))
+            new = self.spell(value, quoted=text != old and text[:1] == '"' and self._quotes_cells)
             cells[place] = cells[place][0] + cells[place][1:].replace(text, new, 1)
         if added:
             last = max(width, len(self.split(row, width))) - 1

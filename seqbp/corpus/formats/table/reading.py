@@ -3,56 +3,51 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
 from seqbp.corpus.formats.table.header import sample_lines
-from seqbp.corpus.formats.table.layout import find_layout
+from seqbp.corpus.formats.table.layout import TableLayout
 from seqbp.corpus.formats.table.rows import RowParser, Rows
-from seqbp.corpus.sentence import Sentence, Source, trusted_sentence
-from seqbp.corpus.streams.columns import DOCUMENT_NAMES, HEAD_NAMES, RELATION_NAMES, find_column, parse_heads
-from seqbp.corpus.streams.cutting import cut_notice, cut_points
-from seqbp.corpus.streams.limits import MAX_LINE_LENGTH, MAX_RUN_LENGTH, too_long
+from seqbp.corpus.sentence import Source, trusted_sentence
+from seqbp.corpus.streams.columns import DOCUMENT_NAMES, HEAD_NAMES, RELATION_NAMES, find_column
+from seqbp.corpus.streams.entries import Entry, Extras, Tags, parse_heads, tag_reader, writable
+from seqbp.corpus.streams.limits import MAX_LINE_LENGTH, MAX_RUN_LENGTH, cut_points
 from seqbp.corpus.streams.lists import read_list, with_items
-from seqbp.corpus.streams.options import Options
-from seqbp.corpus.streams.passages import Passage, paragraphs
-from seqbp.corpus.streams.records import Extras, Record, tag_reader, writable
-from seqbp.corpus.streams.sources import CHUNK_LENGTH, TextFile
-from seqbp.corpus.values import Label
-from seqbp.errors import SeqbpError
+from seqbp.corpus.streams.sources import Passage, TextFile, paragraphs
 
 _NO_GAP = re.compile(r"(?!)")
+_LINE = re.compile(r"[^\r\n\ufeff]+")
 _LONGEST_LONE_SENTENCE = 200  # tokens; a longer one is a text that happens to end in a blank line
 
 _read_tag = tag_reader(missing="")
 
 
+def read_table(file: TextFile, format: str) -> Iterator[Entry | str]:
+    return _Table(TableLayout(file, format)).entries()
+
+
 class _Table:
-    def __init__(self, file: TextFile, format: str, options: Options) -> None:
-        self.file, self.options = file, options
-        self.layout = layout = find_layout(file, format, options)
-        self.parser = RowParser(file, layout)
+    def __init__(self, layout: TableLayout) -> None:
+        self.file, self.layout, self.parser = layout.file, layout, RowParser(layout)
+        self._shape = layout.dialect.separator, layout.schema.names, layout.header
         self._gap = re.compile(rf"\n(?:(?:{self.parser.break_line})\n)+")
         self._ids_mark_sentences = layout.sentence_id is not None
         self._document_id, self._head, self._relation = (
             find_column(layout.schema.names, *wanted) for wanted in (DOCUMENT_NAMES, HEAD_NAMES, RELATION_NAMES)
         )
 
-    def records(self) -> Iterator[Record | str]:
+    def entries(self) -> Iterator[Entry | str]:
         gap = self._gap if self.layout.sentence_id is None else _NO_GAP
         unfinished, cutting = Passage("", 1), self._lacks_breaks()
-        for passage in paragraphs(self.parser.chunks(), gap, CHUNK_LENGTH):
+        for passage in paragraphs(self.parser.chunks(), gap):
             rows = self.parser.parse(unfinished.followed_by(passage))
             sentences = self._sentences(rows, cutting) if rows.lines else [rows]
             unfinished = sentences.pop().passage if passage.continues and rows.lines else Passage("", 1)
             cutting = passage.continues and (cutting or len(rows.lines) > MAX_RUN_LENGTH)
             if len(unfinished.text) > MAX_LINE_LENGTH:
-                raise too_long(f"{self.file.name}, line {unfinished.line}", "a sentence")
-            for each in sentences:
-                asides = self.parser.asides(each)
-                self.file.skipped += len(asides)
-                yield (
-                    _TableRecord(self._sentence(each, asides), self.parser, each) if each.lines else each.passage.raw()
-                )
+                raise self.file.too_large(unfinished.line, "a sentence")
+            yield from map(self._entry, sentences)
 
     def _lacks_breaks(self) -> bool:
         """Whether the file's beginning is a single run of rows."""
@@ -90,38 +85,59 @@ class _Table:
     def _cut_run(self, rows: Rows, cutting: bool) -> list[Rows]:
         points = cut_points(rows.columns[self.layout.word]) if cutting or len(rows.lines) > MAX_RUN_LENGTH else []
         if points:
-            self.options.report_cut(cut_notice(self.file.name))
+            self.file.report_cut()
         return rows.cut(points)
 
-    def _sentence(self, rows: Rows, asides: Sequence[str]) -> Sentence:
-        layout, columns, lines = self.layout, rows.columns, rows.lines
+    def _entry(self, rows: Rows) -> Entry | str:
+        layout, columns, lines, asides = self.layout, rows.columns, rows.lines, self.parser.asides(rows)
+        self.file.skipped += len(asides)
+        if not lines:
+            return rows.passage.raw()
         if layout.has_lists:
             columns = self._lists([cell for (cell,) in columns], lines[0])
             lines = [lines[0]] * max(len(columns[0]), 1)
         source, named = Source(self.file.name, lines, layout.schema), dict(zip(layout.schema.names, columns))
-        return trusted_sentence(
+        sentence = trusted_sentence(
             words=named.pop(layout.schema.names[layout.word]),
             tags=None if layout.target.place is None else list(map(_read_tag, columns[layout.target.place])),
             heads=None if self._head is None else parse_heads(columns[self._head], source),
             relations=None if self._relation is None else columns[self._relation],
             columns=named,
             source=source,
-            comments=[line for line in asides if line.startswith("#")],
+            comments=asides and [line for line in asides if line.startswith("#")],
         )
+        return Entry(sentence, layout.schema.format, layout.target.name, partial(self._rewrite, rows), self._shape)
 
     def _lists(self, cells: list[str], line: int) -> list[list[str]]:
         """The columns of a sentence that is one row. Each word gets a copy of a cell that is not a list of its size."""
         layout, lists = self.layout, list(map(read_list, cells))
         if (words := lists[layout.word]) is None or not all(words):
             raise self.file.error(line, f"{cells[layout.word][:40]!r} is not a whole list of words")
-        place = layout.target.place
-        if (
-            place is not None
-            and cells[place].strip()
-            and (lists[place] is None or len(lists[place] or ()) != len(words))
-        ):
+        fits, place = [each is not None and len(each) == len(words) for each in lists], layout.target.place
+        if place is not None and cells[place].strip() and not fits[place]:
             raise self.file.error(line, f"{cells[place][:40]!r} is not a list of {len(words)} tags, one for each word")
-        return [each if each and len(each) == len(words) else [cell] * len(words) for each, cell in zip(lists, cells)]
+        return [each if fit and each else [cell] * len(words) for each, fit, cell in zip(lists, fits, cells)]
+
+    def _rewrite(self, rows: Rows, entry: Entry, tags: Tags, extras: Extras) -> str:
+        layout, target = self.layout, self.layout.target
+        if target.refusal:
+            raise target.refusal
+        cells = self._cells(rows, entry, tags, target.place)
+        added = {target.name: cells} if target.place is None else {}
+        for name, values in extras.as_columns().items():
+            while name in layout.schema.names:  # the user's own, or left by an earlier run
+                name += "_new"
+            added[name] = self._cells(rows, entry, values)
+        before = entry.before and _LINE.sub(lambda line: self.parser.widen(line[0], list(added)), entry.before)
+        return before + self.parser.rewrite(rows, cells, added) + entry.after
+
+    def _cells(self, rows: Rows, entry: Entry, values: Tags, place: int | None = None) -> Sequence[str]:
+        """A cell for each row, to go in the column at `place` or else in a new one."""
+        if not self.layout.has_lists:
+            missing = None if self.layout.dialect.separator == " " else ""
+            return writable(values, entry.format, entry.sentence, self.layout.dialect.forbidden, missing)
+        old = "" if place is None else rows.columns[place][0]
+        return [with_items(old, values, is_json="'" not in old + rows.columns[self.layout.word][0][:2])]
 
 
 def _changes(ids: Sequence[str]) -> list[int]:
@@ -148,39 +164,3 @@ def _restarts(ids: Sequence[str]) -> list[int]:
 def _counts_up(ids: Sequence[str]) -> bool:
     """Whether two or more ids, from 0 or 1, are places in a sentence and not some other numbers."""
     return len(ids) > 1 and list(ids) == list(map(str, range(int(ids[0]), int(ids[0]) + len(ids))))
-
-
-class _TableRecord(Record):
-    can_rewrite = True
-
-    def __init__(self, sentence: Sentence, parser: RowParser, rows: Rows) -> None:
-        layout = parser.layout
-        super().__init__(sentence, layout.schema.format, layout.target.name)
-        self._parser, self._rows = parser, rows
-        self.shape = layout.dialect.separator, layout.schema.names, layout.header
-
-    def rewrite(self, tags: Sequence[Label], extras: Extras) -> str:
-        layout, parser, place = self._parser.layout, self._parser, self._parser.layout.target.place
-        if layout.target.refusal:
-            raise SeqbpError(layout.target.refusal)
-        cells = self._cells(tags, None if layout.dialect.separator == " " else "", place)
-        added = {layout.target.name: cells} if place is None else {}
-        for name, values in extras.as_columns().items():
-            while name in layout.schema.names:  # the user's own, or left by an earlier run
-                name += "_new"
-            added[name] = self._cells(values)
-        before = self.before
-        if added and before:
-            before = re.sub(r"[^\r\n\ufeff]+", lambda line: parser.widen(line[0], list(added)), before)
-        return before + parser.rewrite(self._rows, cells, added) + self.after
-
-    def _cells(self, values: Sequence[Label], missing: str | None = None, place: int | None = None) -> Sequence[str]:
-        layout = self._parser.layout
-        if not layout.has_lists:
-            return writable(values, self.format, self.sentence, layout.dialect.forbidden, missing)
-        old = "" if place is None else self._rows.columns[place][0]
-        return [with_items(old, values, is_json="'" not in old + self._rows.columns[layout.word][0][:2])]
-
-
-def read_table(format: str, file: TextFile, options: Options) -> Iterator[Record | str]:
-    return _Table(file, format, options).records()

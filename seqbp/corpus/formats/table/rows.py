@@ -9,8 +9,7 @@ from seqbp.corpus.formats.table.dialect import numbered_rows
 from seqbp.corpus.formats.table.header import ASIDE, BREAK_LINE, MARKUP
 from seqbp.corpus.formats.table.layout import TableLayout
 from seqbp.corpus.streams.limits import MAX_LINE_LENGTH
-from seqbp.corpus.streams.passages import Passage
-from seqbp.corpus.streams.sources import TextFile
+from seqbp.corpus.streams.sources import Passage
 from seqbp.corpus.tagsets import is_known_tag
 
 _BAD_QUOTING = 'bad quoting: a quote is left open, or text follows its end; the word " is written """"'
@@ -39,8 +38,10 @@ class Rows:
 
 
 class RowParser:
-    def __init__(self, file: TextFile, layout: TableLayout) -> None:
-        self.file, self.layout, self.dialect, self.width = file, layout, layout.dialect, len(layout.schema.names)
+    """Reads and rewrites the rows of one file."""
+
+    def __init__(self, layout: TableLayout) -> None:
+        self.file, self.layout, self.dialect, self.width = layout.file, layout, layout.dialect, len(layout.schema.names)
         empty_row = f' *(?:"")? *(?:{re.escape(self.dialect.separator)} *(?:"")? *){{{self.width - 1}}}'
         self.break_line = f"{BREAK_LINE}|{empty_row}" if self.dialect.is_csv else BREAK_LINE
         self._aside = re.compile(self.break_line) if self.dialect.is_csv else ASIDE
@@ -98,17 +99,12 @@ class RowParser:
 
     def _cells(self, number: int, row: str, is_first: bool) -> list[str] | None:
         """A row's cells, or None if it is a comment or markup."""
-        try:
-            cells = self.dialect.split(self._with_space_token(row), self.width)
-        except ValueError:
-            if row.startswith("#"):
-                return None
-            raise self.file.error(number, _BAD_QUOTING) from None
+        cells = self.dialect.split(self._with_space_token(row) if row[0] == " " else row, self.width)
         if row[0] in "#<" and self._is_aside(row, cells, is_first):
             return None
-        if len(cells) != self.width:
+        if cells and len(cells) != self.width:
             cells = self._fitted(number, row, cells)
-        if "\n" in row and self._hides_rows(row, cells):
+        if not cells or ("\n" in row and self._hides_rows(row, cells)):
             raise self.file.error(number, _BAD_QUOTING)
         if not cells[self.layout.word]:
             raise self.file.error(number, "the word is empty")
@@ -126,7 +122,7 @@ class RowParser:
 
     def _has_tag(self, cells: Sequence[str]) -> bool:
         place = self.layout.target.place
-        return place is not None and place < len(cells) and is_known_tag(cells[place], self.layout.seen_tags)
+        return place is not None and place < len(cells) and is_known_tag(cells[place], self.layout.first_tags)
 
     def _is_aside(self, row: str, cells: list[str], is_first: bool) -> bool:
         """`#` and `<b>` can also be words, so such a line is a token if it fits the table."""
@@ -148,7 +144,7 @@ class RowParser:
         cause = f"expected {self.width} columns, found {len(cells)} in {row[:40]!r}"
         if len(cells) >= self._needed and not (layout.header or self.dialect.is_csv):
             cause += "; if only unused columns vary, give both `word_column=` and `column=`"
-        raise self.file.error(number, f"{cause}; if this file is not a table, name its format with `format=`")
+        raise self.file.error(number, f"{cause}; if this is no table, name its `format=`")
 
     def _hides_rows(self, row: str, cells: list[str]) -> bool:
         """Two stray quotes in the column of words would make one word of all the rows between them."""
@@ -158,8 +154,10 @@ class RowParser:
 
     def asides(self, rows: Rows) -> list[str]:
         """The lines that are not blank, and hold neither a token nor the header."""
+        if rows.plain or len(rows.lines) > rows.passage.text.rstrip("\n").count("\n"):
+            return []
         taken, blank = set(rows.lines), f' \t\xa0"{self.dialect.separator}'
-        lines = () if rows.plain else numbered_rows(rows.passage.text, rows.passage.line)
+        lines = numbered_rows(rows.passage.text, rows.passage.line)
         return [row for at, row in lines if at not in taken and row != self.layout.header and row.strip(blank)]
 
     def rewrite(self, rows: Rows, tags: Sequence[str], added: Mapping[str, Sequence[str]]) -> str:
@@ -172,9 +170,7 @@ class RowParser:
                 columns[place] = tags
             text = "\n".join(map(dialect.separator.join, zip(*columns))) + text[len(text.rstrip("\n")) :]
             return rows.passage.restore_endings(text)
-        texts = {
-            number: self.widen(row, list(added)) for number, row in numbered_rows(rows.passage.text, rows.passage.line)
-        }
+        texts = {at: self.widen(row, list(added)) for at, row in numbered_rows(rows.passage.text, rows.passage.line)}
         for number, tag, *cells in zip(rows.lines, tags, *added.values()):
             row = dialect.edit(self._with_space_token(texts[number]), self.width, place, tag, cells)
             texts[number] = row.replace("\0", " ")

@@ -1,0 +1,49 @@
+"""What `seqbp tag` was asked for."""
+
+import sys
+from dataclasses import dataclass
+
+import click
+
+COVERAGE = 0.99
+
+
+@dataclass
+class Request:
+    """The command's options, which `seqbp tag --help` explains. Those that do not go together are refused."""
+
+    files: tuple[str, ...]
+    text: str | None
+    model: str
+    output: str
+    to: str | None
+    column: str | None
+    decode: str
+    workers: int
+    keep_tags: bool
+    lexicon: str | None
+    forbid: tuple[tuple[str, str], ...]
+    marginals: bool
+    least: float | None  # of a marginal that is written
+    confidence: bool
+    nbest: int | None
+    spans: float | None  # their least probability
+    sets: str | None
+    coverage: float | None
+    # These two are found later.
+    threshold: float | None = None  # of the tag sets
+    in_place: bool = False  # the output replaces the input
+
+    def __post_init__(self) -> None:
+        if self.text is not None and self.files:
+            raise click.UsageError("give either files or --text, not both")
+        if self.text is None and not self.files and (sys.stdin is None or sys.stdin.isatty()):
+            raise click.UsageError("give a file, --text, or text on standard input")
+        if self.least and not self.marginals:
+            raise click.UsageError("--min-probability needs --marginals")
+        if self.coverage and not self.sets:
+            raise click.UsageError("--coverage needs --sets")
+        if self.sets or self.nbest or self.spans:
+            if self.to not in (None, "jsonl"):
+                raise click.UsageError("--nbest, --spans and --sets need --to jsonl")
+            self.to = "jsonl"
