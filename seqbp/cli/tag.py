@@ -1,5 +1,6 @@
 """`seqbp tag`."""
 
+import io
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -16,11 +17,11 @@ from seqbp._support.printing import printable
 from seqbp.cli import common
 from seqbp.cli.tagging.parts import Part, divide
 from seqbp.cli.tagging.request import COVERAGE, Request
+from seqbp.corpus.formats import read_file
 from seqbp.corpus.formats.detection import SUFFIXES
 from seqbp.corpus.reading import open_files, read_corpus
-from seqbp.corpus.streams.entries import Entry
 from seqbp.corpus.streams.options import Options
-from seqbp.corpus.streams.sources import codec_name
+from seqbp.corpus.streams.sources import TextFile, codec_name
 from seqbp.corpus.writing import OUTPUT_FORMATS, format_for_name
 
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\r*\n)")
@@ -31,7 +32,7 @@ _ADVICE = re.compile(r";[^;]*`(?:column|word_column|header|format)=[^.]*")
 @click.command(cls=common.Command)
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @common.model_option
-@click.option("--text", help="Tag this raw text.")
+@click.option("--text", help="Tag this text. It is raw, unless --from says otherwise.")
 @click.option("-o", "--output", default="-", metavar="FILE", help="Write here; it may be the input.")
 @click.option("--to", type=click.Choice(OUTPUT_FORMATS), help="The output format.  [default: by -o, or the input's]")
 @click.option("--marginals", is_flag=True, help="Give each word's likely tags, with their probabilities.")
@@ -97,7 +98,8 @@ def _needs_only_words(request: Request, tagger: "seqbp.Tagger") -> bool:
 
 def _read_parts(request: Request, options: Options) -> Iterator[Part]:
     if request.text is not None:
-        return divide(False, "text", [Entry(sentence, "text") for sentence in seqbp.tokenize(request.text)])
+        options = replace(options, format=options.format or "text")
+        return divide(False, *read_file(TextFile("--text", io.StringIO(request.text, newline=""), options)))
     return chain.from_iterable(starmap(divide, open_files(request.files or "-", options)))
 
 

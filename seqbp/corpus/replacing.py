@@ -1,6 +1,7 @@
 """The rule for outputs, for tagged text: it replaces only tagged text that holds nothing more than it does."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +9,6 @@ from typing import NamedTuple
 
 from seqbp._support.files import FilePath, not_replaced, suffix_of
 from seqbp.corpus.formats import jsonl, read_file
-from seqbp.corpus.formats.table.layout import PROBABILITY
 from seqbp.corpus.sentence import Corpus, Schema, Sentence
 from seqbp.corpus.streams.entries import entries_of
 from seqbp.corpus.streams.options import Options
@@ -17,6 +17,7 @@ from seqbp.errors import SeqbpError
 
 _COMPARED = 5000  # tokens at the start of a file that show what it holds
 _PLACEHOLDERS = frozenset(["", "_", "-", "?"])
+_OWN_PROBABILITY = re.compile(r"[01]\.\d{4}$|\S+ [01]\.\d")  # a confidence, or the start of some marginals
 _OWN_COMMENTS = ("# sent_id = ", "# text = ")
 
 
@@ -75,7 +76,7 @@ def _parts(sentence: Sentence) -> Iterator[str]:
     for name, values in sentence.columns.items():
         if name == "misc":
             values = [each for cell in values for each in cell.split("|") if not each.startswith(("SpaceA", "Confid"))]
-        if name not in usual and not all(value in _PLACEHOLDERS or PROBABILITY.match(value) for value in set(values)):
+        if name not in usual and not all(map(_OWN_PROBABILITY.match, set(values) - _PLACEHOLDERS)):
             yield f"the column {name[:40]}"
     for key, value in (sentence.metadata or {}).items():
         if key not in usual and key not in sentence.columns and not jsonl.is_own_output(key, value):

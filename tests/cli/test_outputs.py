@@ -38,6 +38,9 @@ OLD_FILES = {
     "drugs.tsv": "Take\tO\nit\tO\n\n" * 50 + "aspirin\tB-DRUG\n\n",
     "lemmas.tsv": "word\tlemma\ttag\nowls\towl\tNOUN\n\n",
     "own.jsonl": '{"tokens": ["a"], "tags": ["X"], "by": "Ann"}\n',
+    "prices.tsv": "The\tDET\t1.5\ndog\tNOUN\t2.5\n\n",
+    "trees.txt": "(S (NP (DET The) (NOUN dog)))\n",
+    "ranges.conllu": "1-2\tdu" + "\t_" * 8 + "\n1\tde\t_\tADP" + "\t_" * 6 + "\n2\tle\t_\tDET" + "\t_" * 6 + "\n\n",
     "page.html": "<!DOCTYPE html>\n<p>Mine</p>\n",
 }
 
@@ -181,3 +184,23 @@ def test_a_token_cannot_drive_the_terminal(run, folder, monkeypatch):
 def test_a_message_names_the_commands_options(refused, folder):
     (folder / "a.tsv").write_text("Token\tUD_POS\nThe\tDET\ndog\tNOUN\n")
     assert "with --header or --no-header" in refused("train", "a.tsv", "-o", "m")
+
+
+def test_the_advice_about_a_lexicon_works(refused, run, folder):
+    (folder / "a.tsv").write_text("Token\tUD_POS\ndog\tVERB\ncat\tNOUN\n")
+    message = refused("tag", "--text", "dog", "--lexicon", "a.tsv")
+    assert "headed `word` and `tag`" in message and "--header" not in message
+    (folder / "a.tsv").write_text("word\ttag\ndog\tVERB\ncat\tNOUN\n")
+    assert run("tag", "--text", "dog", "--lexicon", "a.tsv") == "dog\tVERB\n\n"
+
+
+def test_the_corpuss_word_column_does_not_make_a_table_of_raw_prose(run, folder):
+    (folder / "a.tsv").write_text("DET\tthe\nNOUN\tdog\n\n")
+    (folder / "raw.txt").write_text("the cat sat\none cow ate\n")
+    run("train", "a.tsv", "--word-column", 2, "--kind", "hmm", "--raw", "raw.txt", "-o", "m.seqbp")
+    (folder / "b.tsv").write_text("DET\tone\nNOUN\tsat\n\n")
+    assert seqbp.evaluate(seqbp.load("m.seqbp"), "b.tsv").unknown_tokens == 0
+
+
+def test_from_applies_to_text(run):
+    assert run("tag", "--text", "don't go.", "--from", "tokens").split()[::2] == ["don't", "go."]

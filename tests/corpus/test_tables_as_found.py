@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import seqbp
-from seqbp.corpus import Multiword, Sentence, open_input, read_corpus, write_corpus
+from seqbp.corpus import Multiword, Sentence, Writer, open_input, read_corpus, write_corpus
 from seqbp.errors import SeqbpError
 from tests.samples import pairs
 
@@ -21,6 +21,8 @@ def words_of(source, **options):
     "text",
     [
         "We use the API\nThey like the BBC\nYou joined the NHS\n",
+        "Send E-mail\nMake U-turn\n",
+        "I said TO\nYou said IN\n",
         "Call IBM\nEmail HR\nVisit NYC\n" * 40,
         "http://example.org/kPlaylists\n",
         "http://a.org/x http://b.org/y\n",
@@ -213,3 +215,58 @@ def test_pandas_values_are_read_by_position_and_a_frame_is_refused():
     for call in tagger.tag, tagger.tag_sents, Sentence, seqbp.train:
         with pytest.raises(SeqbpError):
             call(frame)
+
+
+def test_a_long_csv_is_never_divided_inside_a_cell(save, small_chunks):
+    rows = "".join(f'{at // 3},w{at},X,"one\ntwo"\n' for at in range(300))
+    corpus = read_corpus(save("a.csv", f"sentence,word,tag,note\n{rows}"))
+    assert [each.columns["note"] for each in corpus] == [["one\ntwo"] * 3] * 100
+
+
+def test_an_empty_csv_row_widens_with_the_table(save, retag):
+    tagged = retag(save("a.csv", "word,tag\n,\na,X\n,\nb,X\n,\n,\n"), confidence=0.5)
+    assert tagged == "word,tag,confidence\n,,\na,T1,0.5000\n,,\nb,T1,0.5000\n,,\n,,\n"
+    assert read_corpus(save("b.csv", tagged)) == [pairs("a/T1"), pairs("b/T1")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "Great product\nWorks well\n"),
+        ("a.jsonl", '{"text": ["It broke in a day.", "We left it there."]}\n'),
+        ("a.jsonl", '{"text": "It broke in a day."}\n'),
+    ],
+)
+def test_documents_without_a_header_or_in_json_are_not_tagged_as_words(name, text, save):
+    with pytest.raises(SeqbpError, match="as a text file"):
+        words_of(save(name, text))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "skipped"),
+    [
+        ("a.conllu", "# a\n\n# b\n1-2\tx\n" + FEATS.format("_")[:-1] + "2.1\ty\n\n# c\n", 5),
+        ("a.mrg", "*x* a banner\n# a remark\n(S\n  (X a))\n", 2),
+        ("a.pos", "==========\n\n[ a/DT dog/NN ]\nbarks/VBZ\n==========\n", 2),
+        ("a.csv", "My title\nword,tag\na,X\n,\n", 1),
+        ("a.jsonl", '\n{"tokens": ["a"], "tags": ["X"]}\n\n', 0),
+    ],
+)
+def test_skipped_lines_are_counted_in_every_format(name, text, skipped, save):
+    assert read_corpus([save(name, text)] * 2).skipped == 2 * skipped
+
+
+def test_conllu_that_was_read_by_its_lemmas_keeps_them(save):
+    path = save("a.conllu", text := "1\tdogs\tdog\tNOUN" + "\t_" * 6 + "\n\n")
+    write_corpus(read_corpus(path, word_column="lemma"), path)
+    assert path.read_text() == text
+
+
+def test_a_column_that_conllu_has_no_place_for_is_refused(tmp_path):
+    with pytest.raises(SeqbpError, match="cannot hold the column 'ner'"):
+        write_corpus([Sentence(["a"], ["X"], columns={"ner": ["O"]})], tmp_path / "a.conllu", columns=["ner"])
+
+
+def test_a_record_and_a_writer_show_only_what_the_docs_do(save):
+    shown = [[name for name in dir(each) if name[0] != "_"] for each in (*open_input(save("a.tok", "a")), Writer())]
+    assert shown == [["format", "sentence"], ["render"]]

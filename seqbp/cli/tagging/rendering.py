@@ -49,39 +49,39 @@ class Renderer:
                 yield [self.writer.render_aside(first, part.format, part.opens_file)]
             else:
                 first.opens_file, self.is_opening = self.is_opening, False
-                yield self._render_records(chunk.sentences)
+                yield self._render_entries(chunk.sentences)
 
-    def _render_records(self, records: list[Entry]) -> Iterator[str]:
-        sentences = [record.sentence for record in records]
-        first, request = records[0], self.request
+    def _render_entries(self, entries: list[Entry]) -> Iterator[str]:
+        sentences = [entry.sentence for entry in entries]
+        first, request = entries[0], self.request
         if request.in_place:
-            check_in_place(records, self.tagger, request)
+            check_in_place(entries, self.tagger, request)
         elif first.opens_file and request.column is None and request.to in (None, first.format):
-            check_copy(records, self.tagger)
+            check_copy(entries, self.tagger)
         allowed = [sentence.tags for sentence in sentences] if request.keep_tags else None
         posterior = BatchPosterior(self.tagger, Batch(sentences, self.writer.count + 1), allowed)
-        return _render_batch(self.writer, records, posterior, request)
+        return _render_batch(self.writer, entries, posterior, request)
 
 
-def _render_batch(writer: Output, records: list[Entry], posterior: BatchPosterior, request: Request) -> Iterator[str]:
+def _render_batch(writer: Output, entries: list[Entry], posterior: BatchPosterior, request: Request) -> Iterator[str]:
     states, split = posterior.states(request.decode, exact=False), posterior.batch.split
     names = posterior.tagger.names(states)
     if not (request.marginals or request.confidence or request.nbest or request.spans or request.sets):
-        yield from writer.render_all(records, names)
+        yield from writer.render_all(entries, names)
         return
     tags = split(names)
     confidences = split(posterior.token_marginals[np.arange(len(states)), states].tolist())
-    formats = {request.to or record.format for record in records}
+    formats = {request.to or entry.format for entry in entries}
     fields = _fields(posterior, request) if "jsonl" in formats else {}
     likely = posterior.likely_tags(request.least or SHOWN) if request.marginals and formats != {"jsonl"} else []
-    for index, record in enumerate(records):
-        format = request.to or record.format
+    for index, entry in enumerate(entries):
+        format = request.to or entry.format
         # CoNLL-U has room for one probability a word.
         confident = request.confidence or (request.marginals and format == "conllu")
         has_cells = request.marginals and format not in ("conllu", "jsonl")
         cells = list(map(format_tags, likely[index])) if has_cells else None
         own = {name: values[index] for name, values in fields.items()} if format == "jsonl" else None
-        yield writer.render(record, tags[index], Extras(confidences[index] if confident else None, cells, own))
+        yield writer.render(entry, tags[index], Extras(confidences[index] if confident else None, cells, own))
 
 
 def _fields(posterior: BatchPosterior, request: Request) -> dict[str, list[Any]]:

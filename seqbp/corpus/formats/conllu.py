@@ -18,7 +18,8 @@ LISTS = ("feats", "misc")  # here `_` is a value, the empty list, unless the who
 _WITHOUT_SPACES = frozenset(NAMES) - {"form", "lemma", "misc"}
 _DECLARED_NAMES = re.compile(r"# *global\.columns *= *(ID FORM .*)")
 _OLD_CONFIDENCE = re.compile(r"(?:^|\|)Confidence=[01]\.\d{4}(?![^|])")
-_NOT_A_WORD = re.compile(r"(?m)^( *(?:#|\d+[-.]\d+ *\t).*|[^\S\n]*)(?:\n|\Z)")  # comment, range, empty node or spaces
+# A comment, a range, an empty node or white space, after the line break that makes it quick to find.
+_NOT_A_WORD = re.compile(r"\n( *(?:#|\d+[-.]\d+ *\t).*|[^\S\n]*)(?![^\n])")
 _RANGE = re.compile(r" *(\d{1,9})-(\d{1,9}) *\t")
 _EMPTY_NODE = re.compile(r" *\d{1,9}\.\d+ *\t")
 _TEXT = re.compile(r"# *text *= ?(.*)")
@@ -93,7 +94,7 @@ class _Block:
             return iter([self._passage.raw()])
         names, column, rewrite = self._layout.names, self._layout.target.name, self._rewrite
         shape = None if names == NAMES else names  # None, as for CoNLL-U that is written afresh
-        return (Entry(sentence, "conllu", column, rewrite, shape) for sentence in self._sentences())
+        return map(Entry, self._sentences(), *map(repeat, ("conllu", column, rewrite, shape)))
 
     def _sentences(self) -> list[Sentence]:
         layout, found, width = self._layout, self._lines, len(self._layout.names)
@@ -205,8 +206,8 @@ class _Unparsed(Mapping[str, Sequence[str]]):
 
 @lru_cache(maxsize=1)  # a sentence's columns are asked for one after another
 def _cells_and_other_lines(text: bytes) -> tuple[list[str], list[str]]:
-    pieces = _NOT_A_WORD.split(text.decode(errors="surrogatepass"))
-    return "".join(pieces[::2]).removesuffix("\n").replace("\n", "\t").split("\t"), pieces[1::2]
+    pieces = _NOT_A_WORD.split("\n" + text.decode(errors="surrogatepass"))
+    return "".join(pieces[::2])[1:].replace("\n", "\t").split("\t"), pieces[1::2]
 
 
 def writable_cells(name: str, tags: Tags, sentence: Sentence, is_target: bool = True) -> Sequence[str]:

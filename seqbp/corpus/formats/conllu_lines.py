@@ -51,7 +51,7 @@ class Lines:
         is_word, is_blank = ids >= 0, first == _NEWLINE
         unclear = np.flatnonzero(~(is_word | is_blank | (first == _HASH)))
         lines = self.whole_lines(unclear)
-        is_word[unclear] = [not not_a_word.match(line) for line in lines]
+        is_word[unclear] = [not not_a_word.match(f"\n{line}") for line in lines]
         is_blank[unclear] = [bool(_BLANK.fullmatch(line)) for line in lines]
         return is_word, is_blank
 

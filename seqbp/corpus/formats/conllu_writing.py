@@ -26,7 +26,8 @@ def write_conllu(
     table["id"] = list(map(str, range(1, len(sentence) + 1)))
     table[(schema and schema.word_column) or "form"] = writable(sentence.words, "conllu", sentence, "\t\n", padding=" ")
     for name, values in _known_columns(sentence, names).items():
-        table[name] = writable_cells(name, values, sentence, is_target=False)
+        is_as_read = name != "deprel" and not isinstance(sentence.columns, dict)  # from CoNLL-U, and never changed
+        table[name] = values if is_as_read else writable_cells(name, values, sentence, is_target=False)
     if sentence.tags is not None or any(tags):
         name = next((each for each in names[2:] if plain_name(each) == plain_name(column) != "head"), "upos")
         table[name] = writable_cells(name, tags, sentence)
@@ -45,7 +46,7 @@ def renumbered(text: str, first: int) -> str:
 
 
 def _known_columns(sentence: Sentence, names: Sequence[str]) -> dict[str, Sequence[str]]:
-    known = {name: sentence.columns[name] for name in names[1:] if name in sentence.columns}
+    known = {name: sentence.columns[name] for name in sentence.columns if name in names[1:]}
     if sentence.heads is not None:
         known["head"] = list(map(str, sentence.heads))
     if sentence.relations is not None:

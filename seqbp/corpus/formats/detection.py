@@ -61,10 +61,12 @@ def _is_inline(file: TextFile, lines: list[str], separator: str) -> bool:
 def _is_table(file: TextFile, lines: list[str]) -> bool:
     """The caller speaks of its columns, or tabs alone divide every line, or one column holds known tags."""
     options, has_tabs = file.options, all("\t" in line for line in lines)
-    if options.word_column is not None or options.header is not None or is_number(options.column):
+    if options.word_column is not None or options.header or is_number(options.column):
         return True
     if len(lines) > 1 and all("\t" in line.strip() and " " not in line for line in lines):
         return True
     rows = [[cell.strip() for cell in line.split("\t")] if has_tabs else split_tokens(line) for line in lines]
-    is_regular = has_tabs or len(set(map(len, rows))) == 1
-    return is_regular and any(are_known_tags(column, options.known_tags, kinds=2) for column in zip(*rows))
+    columns = zip(*rows) if has_tabs or len(set(map(len, rows))) == 1 else ()
+    # Spaces divide prose too, and a few of its words are spelt as tags. Real tags come again.
+    repeating = (column for column in columns if has_tabs or len(set(column)) < len(column))
+    return any(are_known_tags(column, options.known_tags, kinds=2) for column in repeating)

@@ -102,7 +102,7 @@ def _words_and_tags(file: TextFile, format: str, tokens: list[str], line: int) -
     words, _, tags = zip(*[token.rpartition(separator) for token in tokens])
     if not (all(words) and all(tags)):
         token = next(token for token, word, tag in zip(tokens, words, tags) if not (word and tag))
-        raise file.error(line, f"{token[:40]!r} is not word{separator}TAG; for another format, give `format=`")
+        raise file.error(line, f"{token[:40]!r} is not word{separator}TAG; for another format, use `format=`")
     if _has_unclear_space(" ".join(tokens), separator):
         raise file.error(line, "a no-break space follows a tag; put a plain space between tokens")
     return words, tags

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
+from seqbp.corpus.formats.table.layout import refuse_documents
 from seqbp.corpus.sentence import Schema, Sentence, Source, trusted_sentence
 from seqbp.corpus.streams.columns import HEAD_NAMES, RELATION_NAMES, TAG_NAMES, Columns, find_column, plain_name
 from seqbp.corpus.streams.entries import Entry, Extras, Piece, Tags, parse_heads, place_of
@@ -49,8 +50,12 @@ class _Keys:
         self.file, first = file, _parse(file, number, line)
         lists = {key: value for key, value in first.items() if isinstance(value, list)}
         columns, names = Columns(f"{file.name}, line {number}", lists, file.options), tuple(lists)
+        if not lists:
+            cause = "the object has no list of words; save whole texts as a text file with a blank line after each"
+            raise file.error(number, cause)
         if (word := columns.choose_words(preferred="tokens")) is None:
             raise columns.refusal('there is no list of words under "tokens"; name its key with `word_column=`')
+        refuse_documents(columns, word)
         candidates = [place for place, name in enumerate(names) if plain_name(name) in TAG_NAMES]
         tag, place, self.refusal = columns.choose_target(word, [names.index("tags")] if "tags" in names else candidates)
         self.word, self.tag = names[word], "tags" if place is None and tag == "tag" else tag
@@ -77,11 +82,10 @@ class _Keys:
         for key, cells in values.items():
             if key != self.word and type(cells) is list and len(cells) == len(words):
                 kinds = set(map(type, cells))
-                if kinds <= {str, int, type(None)} or key == self.head:
-                    columns[key] = cells if kinds == {str} else ["_" if cell is None else str(cell) for cell in cells]
-        source, heads = Source(self.file.name, [line] * max(len(words), 1), self.schema), None
-        if self.head in columns:  # pandas writes 3 as 3.0
-            heads = parse_heads([cell.removesuffix(".0") for cell in columns[self.head]], source)
+                if kinds <= {str, int, type(None)} or (key == self.head and kinds.isdisjoint([list, dict])):
+                    columns[key] = cells if kinds == {str} else list(map(_as_cell, cells))
+        source = Source(self.file.name, [line] * max(len(words), 1), self.schema)
+        heads = parse_heads(columns[self.head], source) if self.head in columns else None
         text = values["text"] if isinstance(values.get("text"), str) else None
         known = {"heads": heads, "relations": columns.get(self.relation), "text": text, "metadata": values}
         return trusted_sentence(words=words, tags=tags, columns=columns, source=source, **known)
@@ -138,6 +142,12 @@ def _value_places(line: str) -> tuple[dict[str, slice], int]:
         end = _decode_at(line, key.end())[1]
         places[json.loads(key[1]) if "\\" in key[1] else key[1][1:-1]] = slice(key.end(), end)
     return places, end
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _as_cell(value: float | str | None) -> str:
+    """pandas writes 3 as 3.0."""
+    return "_" if value is None else value if isinstance(value, str) else str(value).removesuffix(".0")
 
 
 def _has_integers(tags: Any) -> bool:

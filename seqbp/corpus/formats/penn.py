@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, repeat
 
 from seqbp.corpus.sentence import Source, trusted_sentence
 from seqbp.corpus.streams.columns import check_only_tag_column
@@ -20,6 +20,7 @@ _ITEM = re.compile(
     rf"|(?P<open>\({_SPACE}*(?:{_SYMBOL})?)|(?P<close>\))|(?P<comment>^(?:\*x\*|#).*)|(?P<stray>{_SYMBOL})",
     re.MULTILINE,
 )
+_TAG, _WORD = _ITEM.groupindex["tag"], _ITEM.groupindex["word"]  # quicker to look up than the names
 
 
 def read_penn(file: TextFile, format: str) -> Iterator[Entry | str]:
@@ -46,7 +47,7 @@ def _whole_trees(file: TextFile, passage: Passage) -> Iterator[tuple[int, list[r
     for match in _ITEM.finditer(passage.text):
         kind = match.lastgroup
         if kind == "leaf":
-            if file.options.traces or match["tag"] != TRACE:
+            if file.options.traces or match[_TAG] != TRACE:
                 leaves.append(match)
         elif kind == "comment" and not depth:
             continue
@@ -69,9 +70,9 @@ def _whole_trees(file: TextFile, passage: Passage) -> Iterator[tuple[int, list[r
 
 def _entry(file: TextFile, tree: Passage, offset: int, leaves: list[re.Match[str]]) -> Entry:
     """The leaves were matched in a text that has the tree at `offset`."""
-    words, tags = [leaf["word"] for leaf in leaves], [leaf["tag"] for leaf in leaves]
-    starts = [leaf.start("tag") - offset for leaf in leaves]
-    _, *lines = accumulate((tree.text.count("\n", *gap) for gap in pairwise([0, *starts])), initial=tree.line)
+    words, tags = [leaf[_WORD] for leaf in leaves], [leaf[_TAG] for leaf in leaves]
+    starts = [leaf.start(_TAG) - offset for leaf in leaves]
+    _, *lines = accumulate(map(tree.text.count, repeat("\n"), [0, *starts], starts), initial=tree.line)
     sentence = trusted_sentence(words=words, tags=tags, source=Source(file.name, lines))
     return Entry(sentence, "penn", "tag", partial(_rewrite, tree, starts, tuple(map(len, tags))))
 

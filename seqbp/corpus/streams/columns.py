@@ -90,7 +90,7 @@ class Columns:
             return Target(names[candidates[0]], candidates[0])
         listed = ", ".join(names[place] for place in candidates[:10])
         cause = f"the tags could be in any of columns {listed}" if candidates else "no tag column was found"
-        refusal = self.refusal(f"{cause}; choose with `column=`, or if this is no table, name its `format=`")
+        refusal = self.refusal(f"{cause}; choose with `column=`, or if this is no table, with `format=`")
         if not options.tagging:
             raise refusal
         return Target("tag", refusal=refusal if candidates else None)

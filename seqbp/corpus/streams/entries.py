@@ -76,7 +76,7 @@ def parse_items(items: Iterable[Item]) -> Iterator[Entry | str]:
     """The entries, with the text that has no tokens attached to them. That is yielded only if there are none."""
     held: Entry | None = None
     between: list[str] = []
-    for item in chain.from_iterable(each() if isinstance(each, Piece) else [each] for each in items):
+    for item in chain.from_iterable(each() if isinstance(each, Piece) else (each,) for each in items):
         if isinstance(item, str):
             between.append(item)
             continue

@@ -98,11 +98,12 @@ def paragraphs(
         joined, start = rest.followed_by(chunk), max(len(rest.text) - 1, 0)
         start = start if gap else max(joined.text.rfind("\n\n", start), start)
         ends = [match.end() for match in (gap or _BLANK_LINES).finditer(joined.text, start)]
-        *whole, rest = joined.split(ends if gap else ends[-1:])
+        ends = ends if gap else ends[-1:]
+        *whole, rest = [joined, Passage("", 1)] if ends == [len(joined.text)] else joined.split(ends)
         yield from whole
         if len(rest.text) > (longest or CHUNK_LENGTH):
-            # Holding back the last line lets a gap that follows it be seen.
-            last_line = rest.text.rfind("\n", 0, -1) + 1
+            # Holding back the last line lets a gap that follows it be seen. A line break inside a cell ends none.
+            last_line = rest.text.replace("\n\0", "  ").rfind("\n", 0, -1) + 1
             part, rest = rest.split([last_line or len(rest.text) - 1])
             part.continues = True
             yield part

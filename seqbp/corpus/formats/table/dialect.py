@@ -71,9 +71,6 @@ class Dialect:
 
     def split(self, row: str, width: int = 0) -> list[str]:
         """The cells, without their padding and quotes. A cell of nothing but spaces keeps them."""
-        cells = row.split(self.separator)
-        if width in (0, len(cells)) and (self.is_csv or all(cells)) and self.special.isdisjoint(row):
-            return cells
         cells = list(map(self._value, self._raw_cells(row, width)))
         return cells[:width] if width and not "".join(cells[width:]).strip() else cells
 

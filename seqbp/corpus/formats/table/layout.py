@@ -12,7 +12,7 @@ from seqbp.corpus.streams.columns import Columns, find_column, plain_name
 from seqbp.corpus.streams.sources import TextFile
 from seqbp.corpus.tagsets import are_known_tags
 
-PROBABILITY = re.compile(r"(?:\S+ )?\d\.\d")  # how a cell of confidences or marginals starts
+_PROBABILITY = re.compile(r"(?:\S+ )?\d\.\d")  # how a cell of confidences or marginals starts
 _NUMBERING = re.compile(r"(?:[Ss]entence:? ?)?\d+(?:[-.]\d+)?|")
 _LIST_OF_WORDS = re.compile(r"\[\s*(?:['\"].*)?\]", re.DOTALL)
 _PROSE = re.compile(r"\S \S+ \S|\w[。，！？]\w")  # three words, or two clauses in a script without spaces
@@ -30,6 +30,9 @@ class TableLayout:
         self.header: str | None = None
         columns = self._read_first_rows(format)
         self._choose_columns(columns)
+        self.first_tags = [] if self.target.place is None else columns.values[self.target.place]
+        if not self.header and len(self.first_tags) > 2:
+            self._refuse_doubtful(columns)
         id_names = (None if at is None else columns.names[at] for at in (self.sentence_id, self.token_id))
         self.schema = Schema(format, columns.names, columns.names[self.word], self.target.name, *id_names)
 
@@ -42,7 +45,7 @@ class TableLayout:
         words = columns.values[self.word]
         self.has_lists = bool(words) and all(map(_LIST_OF_WORDS.fullmatch, words))  # each row is a sentence
         if not self.has_lists:
-            _refuse_documents(columns, self.word)
+            refuse_documents(columns, self.word)
         self.target = self._choose_target(columns, [place for place in free if place != self.word])
         self.sentence_id, self.token_id = (None if at in (self.word, self.target.place) else at for at in ids)
 
@@ -82,22 +85,21 @@ class TableLayout:
 
     def _choose_target(self, columns: Columns, free: list[int]) -> known.Target:
         """Among the columns that have a name for tags, or else those that are `free` and hold nothing else."""
-        names, words, options = list(map(plain_name, columns.names)), columns.values[self.word], columns.options
+        names = list(map(plain_name, columns.names))
         free = [at for at in free if names[at] not in known.KNOWN_NAMES and not (self.header and names[at].isdecimal())]
-        free = [at for at in free if not all(map(PROBABILITY.match, columns.values[at]))]
+        free = [at for at in free if not all(map(_PROBABILITY.match, columns.values[at]))]
         candidates = [at for at, name in enumerate(names) if name in known.TAG_NAMES] or free
-        target = columns.choose_target(self.word, candidates if words else candidates[:1])
-        self.first_tags = tags = [] if target.place is None else columns.values[target.place]
-        if self.header or len(tags) < 3:
-            return target
-        # Without a header, a title reads as an untagged token, and swapped columns read as words.
+        return columns.choose_target(self.word, candidates if columns.values[self.word] else candidates[:1])
+
+    def _refuse_doubtful(self, columns: Columns) -> None:
+        """Without a header, a title reads as an untagged token, and swapped columns read as words."""
+        words, tags, options = columns.values[self.word], self.first_tags, columns.options
         if options.header is None and not options.tagging and not tags[0] and len(tags) > 5 and all(tags[3:]):
             cause = "only the first row has no tag; remove it if it is a title, or use `header=False`"
             raise self.file.error(self._first_line, cause)
         are_swapped = are_known_tags(words, options.known_tags) and not are_known_tags(tags, options.known_tags)
         if are_swapped and any(tags) and options.word_column is None:
             raise columns.refusal("the column of words seems to hold tags; place the words with `word_column=`")
-        return target
 
 
 def _choose_dialect(file: TextFile, format: str) -> Dialect:
@@ -113,9 +115,10 @@ def _choose_dialect(file: TextFile, format: str) -> Dialect:
         commonest = max(",;\t|", key=counts.__getitem__)
         if format == "csv" or (counts[commonest] == len(lines) and not counts["\t"]):
             return dialects[commonest]
+    if counts["\t"] == len(lines):
+        return dialects["\t"]
     is_even = len({len(dialects[" "].sample(line)) for line in lines}) == 1
-    by_spaces = counts["\t"] < len(lines) and counts[" "] > (0 if is_even else max(counts["\t"], len(lines) / 2))
-    return dialects[" " if by_spaces else "\t"]
+    return dialects[" " if counts[" "] > (0 if is_even else max(counts["\t"], len(lines) / 2)) else "\t"]
 
 
 def _width(rows: list[list[str]], is_ragged: bool) -> int:
@@ -125,15 +128,15 @@ def _width(rows: list[list[str]], is_ragged: bool) -> int:
     return max(widths, key=lambda width: (1 if is_ragged else widths[width], width), default=1)
 
 
-def _refuse_documents(columns: Columns, word: int) -> None:
+def refuse_documents(columns: Columns, word: int) -> None:
     """A column that a header calls `word`, `token` or `form` is trusted. Any other must not hold running text."""
-    name, cells = columns.names[word], columns.values[word]
+    name, cells = columns.names[word], list(map(str, columns.values[word]))
     if plain_name(name) in set(known.WORD_NAMES) - {"text"}:
         return
-    share = 2 if name.isdecimal() else 4
-    is_spaced = not name.isdecimal() and 2 * sum(" " in cell for cell in cells) > len(cells)
-    if is_spaced or share * sum(bool(_PROSE.search(cell)) for cell in cells) > len(cells):
+    is_bare = name.isdecimal() and len(columns.names) > 1  # names and Vietnamese words have spaces too
+    is_spaced = not is_bare and 2 * sum(" " in cell for cell in cells) > len(cells)
+    if is_spaced or (2 if is_bare else 4) * sum(bool(_PROSE.search(cell)) for cell in cells) > len(cells):
         raise columns.refusal(
-            f"column {name} holds whole sentences or documents, but a table has one token on each row; save them "
-            "as a text file with a blank line after each, or if they are tokens, head their column `word`"
+            f"column {name} holds whole sentences or documents, not tokens; save them "
+            "as a text file with a blank line after each, or if they are tokens, name their column `word`"
         )

@@ -128,8 +128,8 @@ class _Table:
             while name in layout.schema.names:  # the user's own, or left by an earlier run
                 name += "_new"
             added[name] = self._cells(rows, entry, values)
-        before = entry.before and _LINE.sub(lambda line: self.parser.widen(line[0], list(added)), entry.before)
-        return before + self.parser.rewrite(rows, cells, added) + entry.after
+        widened = partial(_LINE.sub, lambda line: self.parser.widen(line[0], list(added)))
+        return widened(entry.before) + self.parser.rewrite(rows, cells, added) + widened(entry.after)
 
     def _cells(self, rows: Rows, entry: Entry, values: Tags, place: int | None = None) -> Sequence[str]:
         """A cell for each row, to go in the column at `place` or else in a new one."""

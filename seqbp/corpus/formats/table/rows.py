@@ -12,6 +12,7 @@ from seqbp.corpus.streams.limits import MAX_LINE_LENGTH
 from seqbp.corpus.streams.sources import Passage
 from seqbp.corpus.tagsets import is_known_tag
 
+_ASIDE_STARTS = "#<%-\xa0\t"
 _BAD_QUOTING = 'bad quoting: a quote is left open, or text follows its end; the word " is written """"'
 
 
@@ -43,6 +44,7 @@ class RowParser:
     def __init__(self, layout: TableLayout) -> None:
         self.file, self.layout, self.dialect, self.width = layout.file, layout, layout.dialect, len(layout.schema.names)
         empty_row = f' *(?:"")? *(?:{re.escape(self.dialect.separator)} *(?:"")? *){{{self.width - 1}}}'
+        self._empty_row = re.compile(empty_row)
         self.break_line = f"{BREAK_LINE}|{empty_row}" if self.dialect.is_csv else BREAK_LINE
         self._aside = re.compile(self.break_line) if self.dialect.is_csv else ASIDE
         self._marks = [*self.dialect.special, "<", "%%", "#", "\xa0", "-DOCSTART-", *filter(None, [layout.header])]
@@ -65,7 +67,7 @@ class RowParser:
     def parse(self, passage: Passage) -> Rows:
         rows = self._parse_plain(passage) or self._parse_by_line(passage)
         ids = rows.columns[self.layout.token_id] if rows.lines and self.layout.token_id is not None else ()
-        if "".join(ids).isdecimal() or not (others := _ranges_and_empty_nodes(ids)):
+        if not ids or "".join(ids).isdecimal() or not (others := _ranges_and_empty_nodes(ids)):
             return rows
         kept = [at not in others for at in range(len(ids))]
         columns = [list(compress(column, kept)) for column in rows.columns]
@@ -89,19 +91,24 @@ class RowParser:
     def _parse_by_line(self, passage: Passage) -> Rows:
         lines: list[int] = []
         rows = []
+        layout, dialect, width = self.layout, self.dialect, self.width
         for number, row in numbered_rows(passage.text, passage.line):
-            if number <= self.layout.header_line or row == self.layout.header or self._aside.fullmatch(row):
+            if number <= layout.header_line or row == layout.header:
                 continue
-            if cells := self._cells(number, row, is_first=not lines):
+            cells = row.split(dialect.separator)
+            is_whole = len(cells) == width and (cells[layout.word] if dialect.is_csv else all(cells))
+            if not is_whole or row[0] in _ASIDE_STARTS or not dialect.special.isdisjoint(row):
+                cells = [] if self._aside.fullmatch(row) else self._cells(number, row, is_first=not lines)
+            if cells:
                 lines.append(number)
                 rows.append(cells)
         return Rows(passage, lines, [list(column) for column in zip(*rows)], plain=False)
 
-    def _cells(self, number: int, row: str, is_first: bool) -> list[str] | None:
-        """A row's cells, or None if it is a comment or markup."""
-        cells = self.dialect.split(self._with_space_token(row) if row[0] == " " else row, self.width)
+    def _cells(self, number: int, row: str, is_first: bool) -> list[str]:
+        """A row's cells, or none if it is a comment or markup."""
+        cells = self.dialect.split(self._with_space_token(row), self.width)
         if row[0] in "#<" and self._is_aside(row, cells, is_first):
-            return None
+            return []
         if cells and len(cells) != self.width:
             cells = self._fitted(number, row, cells)
         if not cells or ("\n" in row and self._hides_rows(row, cells)):
@@ -144,7 +151,7 @@ class RowParser:
         cause = f"expected {self.width} columns, found {len(cells)} in {row[:40]!r}"
         if len(cells) >= self._needed and not (layout.header or self.dialect.is_csv):
             cause += "; if only unused columns vary, give both `word_column=` and `column=`"
-        raise self.file.error(number, f"{cause}; if this is no table, name its `format=`")
+        raise self.file.error(number, f"{cause}; if this is no table, use `format=`")
 
     def _hides_rows(self, row: str, cells: list[str]) -> bool:
         """Two stray quotes in the column of words would make one word of all the rows between them."""
@@ -152,10 +159,10 @@ class RowParser:
         are_whole = all(line.count(self.dialect.separator) >= self.width - 1 for line in (lines[0], lines[-1]))
         return are_whole and "\n" in cells[self.layout.word] and not self.layout.has_lists
 
-    def asides(self, rows: Rows) -> list[str]:
+    def asides(self, rows: Rows) -> Sequence[str]:
         """The lines that are not blank, and hold neither a token nor the header."""
         if rows.plain or len(rows.lines) > rows.passage.text.rstrip("\n").count("\n"):
-            return []
+            return ()
         taken, blank = set(rows.lines), f' \t\xa0"{self.dialect.separator}'
         lines = numbered_rows(rows.passage.text, rows.passage.line)
         return [row for at, row in lines if at not in taken and row != self.layout.header and row.strip(blank)]
@@ -177,8 +184,11 @@ class RowParser:
         return rows.passage.restore_endings("\n".join(texts.values()))
 
     def widen(self, row: str, names: Sequence[str]) -> str:
-        """Add the names of new columns to a row, if it is the header."""
-        return self.dialect.edit(row, self.width, None, "", names) if row == self.layout.header else row
+        """Make room for new columns in the header, and in a row of empty cells that ends a sentence."""
+        if row == self.layout.header:
+            return self.dialect.edit(row, self.width, None, "", names)
+        is_empty = names and self.dialect.is_csv and row and self._empty_row.fullmatch(row)
+        return row + self.dialect.separator * len(names) if is_empty else row
 
 
 def _ranges_and_empty_nodes(ids: Sequence[str]) -> set[int]:
