@@ -92,8 +92,10 @@ def _load_tagger(request: Request, options: Options) -> "seqbp.Tagger":
 
 def _needs_only_words(request: Request, tagger: "seqbp.Tagger") -> bool:
     """Whether the reader may save the time of finding the trees and the old tags."""
+    from seqbp.tagging.tagger import unwrap
+
     may_write_trees = "jsonl" in (request.to, SUFFIXES.get(files.suffix_of(request.output)))
-    return not (tagger.model.structure.is_tree or request.keep_tags or may_write_trees or request.in_place)
+    return not (unwrap(tagger).model.structure.is_tree or request.keep_tags or may_write_trees or request.in_place)
 
 
 def _read_parts(request: Request, options: Options) -> Iterator[Part]:

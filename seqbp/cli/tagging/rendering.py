@@ -14,10 +14,10 @@ from seqbp.corpus.streams.entries import Entry, Extras
 from seqbp.corpus.writing import Output
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
-from seqbp.tagging.batch_posterior import BatchPosterior
 from seqbp.tagging.chunks import chunks
-from seqbp.tagging.posterior import format_tags
-from seqbp.tagging.tagger import Tagger
+from seqbp.tagging.lattice import Lattice
+from seqbp.tagging.posterior import BatchPosterior, format_tags
+from seqbp.tagging.tagger import Tagger, unwrap
 
 SHOWN = 0.01  # the least probability that a table shows; JSON Lines has them all
 
@@ -59,18 +59,18 @@ class Renderer:
         elif first.opens_file and request.column is None and request.to in (None, first.format):
             check_copy(entries, self.tagger)
         allowed = [sentence.tags for sentence in sentences] if request.keep_tags else None
-        posterior = BatchPosterior(self.tagger, Batch(sentences, self.writer.count + 1), allowed)
-        return _render_batch(self.writer, entries, posterior, request)
+        lattice = Lattice(unwrap(self.tagger), Batch(sentences, self.writer.count + 1), allowed)
+        return _render_batch(self.writer, entries, lattice, request)
 
 
-def _render_batch(writer: Output, entries: list[Entry], posterior: BatchPosterior, request: Request) -> Iterator[str]:
-    states, split = posterior.states(request.decode, exact=False), posterior.batch.split
-    names = posterior.tagger.names(states)
+def _render_batch(writer: Output, entries: list[Entry], lattice: Lattice, request: Request) -> Iterator[str]:
+    states, split = lattice.decode(request.decode), lattice.batch.split
+    names = lattice.names(states)
     if not (request.marginals or request.confidence or request.nbest or request.spans or request.sets):
         yield from writer.render_all(entries, names)
         return
-    tags = split(names)
-    confidences = split(posterior.token_marginals[np.arange(len(states)), states].tolist())
+    tags, posterior = split(names), BatchPosterior(lattice)
+    confidences = split(lattice.marginals[np.arange(len(states)), states].tolist())
     formats = {request.to or entry.format for entry in entries}
     fields = _fields(posterior, request) if "jsonl" in formats else {}
     likely = posterior.likely_tags(request.least or SHOWN) if request.marginals and formats != {"jsonl"} else []
@@ -89,7 +89,7 @@ def _fields(posterior: BatchPosterior, request: Request) -> dict[str, list[Any]]
     fields: dict[str, list[Any]] = {}
     if request.marginals:
         fields["marginals"] = posterior.likely_tags(request.least or 0.0)
-    if request.threshold:
+    if request.threshold is not None:
         fields["sets"] = [list(map(list, words)) for words in posterior.likely_tags(request.threshold)]
     if request.nbest:
         ranked = posterior.top_k(request.nbest)
