@@ -6,7 +6,6 @@ and fields, and so would confuse ours with another library's.
 
 import struct
 from collections.abc import Iterator
-from contextlib import ExitStack
 from typing import Any
 
 import numba
@@ -66,21 +65,34 @@ def type_of(value: Any) -> Any:
 
 @unbox(Checked)
 def _unbox(checked: Checked, value: Any, c: Any) -> Any:
-    result = cgutils.alloca_once(c.builder, c.context.get_value_type(checked))
-    failed = cgutils.alloca_once_value(c.builder, cgutils.true_bit)
-    with ExitStack() as nested:
-        for condition in _conditions(checked.kind, value, c):
-            nested.enter_context(c.builder.if_then(condition, likely=True))
-        native = c.unbox(checked.kind, value)
-        c.builder.store(native.value, result)
-        c.builder.store(native.is_error, failed)
-    with c.builder.if_then(c.builder.load(failed), likely=False):
+    result = cgutils.alloca_once(c.builder, c.context.get_value_type(checked), zfill=True)
+    failed = c.builder.not_(c.builder.call(_unboxer(checked.kind, c), [value, result]))
+    with c.builder.if_then(failed, likely=False):
+        if c.context.enable_nrt:  # release a tuple's earlier items
+            c.context.nrt.decref(c.builder, checked.kind, c.builder.load(result))
         c.pyapi.err_set_string("PyExc_BufferError", "a kernel cannot take this argument")
-    return NativeValue(c.builder.load(result), is_error=c.builder.load(failed))
+    return NativeValue(c.builder.load(result), is_error=failed)
 
 
-def _conditions(kind: Any, value: Any, c: Any) -> Iterator[Any]:
-    """What must hold of a Python object. Each is safe to evaluate only if those before it hold."""
+def _unboxer(kind: Any, caller: Any) -> Any:
+    """The function that stores an object's value if it has this type. Inline code would take longer to compile."""
+    signature = ir.FunctionType(ir.IntType(1), [caller.pyapi.pyobj, caller.context.get_value_type(kind).as_pointer()])
+    function = cgutils.get_or_insert_function(caller.builder.module, signature, f"unbox {kind}")
+    if not function.blocks:
+        function.linkage = "internal"
+        function.attributes.add("noinline")
+        builder = ir.IRBuilder(function.append_basic_block())
+        c = caller._replace(builder=builder, pyapi=caller.context.get_python_api(builder))
+        value, result = function.args
+        for condition in _steps(kind, value, result, c):
+            with builder.if_then(builder.not_(condition), likely=False):
+                builder.ret(cgutils.false_bit)
+        builder.ret(cgutils.true_bit)
+    return function
+
+
+def _steps(kind: Any, value: Any, result: Any, c: Any) -> Iterator[Any]:
+    """Whether each step of unboxing succeeds. A step is safe only if those before it have."""
     builder = c.builder
 
     def holds(name: str, *objects: Any) -> Any:
@@ -103,7 +115,9 @@ def _conditions(kind: Any, value: Any, c: Any) -> Iterator[Any]:
         yield is_instance("PyTuple_Type")
         yield equals(c.pyapi.tuple_size(value), len(kind))
         for index, item in enumerate(kind):
-            yield from _conditions(item, c.pyapi.tuple_getitem(value, index), c)
+            place = cgutils.gep_inbounds(builder, result, 0, index)
+            yield builder.call(_unboxer(item, c), [c.pyapi.tuple_getitem(value, index), place])
+        return
     elif isinstance(kind, types.Array):
         yield is_instance("seqbp_ndarray")
         dtype, wanted = field(value, _DTYPE, value.type), np.dtype(kind.dtype.name)
@@ -116,3 +130,6 @@ def _conditions(kind: Any, value: Any, c: Any) -> Iterator[Any]:
         ):
             fits = builder.and_(fits, condition)
         yield fits
+    native = c.unbox(kind, value)
+    yield builder.not_(native.is_error)
+    builder.store(native.value, result)

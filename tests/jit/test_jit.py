@@ -1,6 +1,7 @@
 """Calling kernels, and what that leaves of the process."""
 
 import os
+import weakref
 from typing import NamedTuple
 
 import numba
@@ -57,6 +58,15 @@ def test_a_kernel_refuses_what_is_not_an_array(table):
     assert scaled_sum(table_of(np.ones(3))) == 3
     with pytest.raises(numba.TypingError):
         scaled_sum(table)
+
+
+def test_a_change_of_type_keeps_no_array_alive():
+    scaled_sum(table_of(np.ones(3)))
+    values = np.ones(3)
+    reference = weakref.ref(values)
+    scaled_sum(table_of(values, 0.5))
+    del values
+    assert reference() is None
 
 
 def test_other_named_tuples_keep_their_fields():
