@@ -176,7 +176,7 @@ def _sum_rows(
 
 @entry
 def score_custom_features(weights: PackedWeights, features: Ragged, values: Array, scores: Array) -> None:
-    """Add users' own features to `scores`. Their keys are overwritten."""
+    """Add the custom features to `scores`. Their keys are overwritten."""
     width = weights.quantised.shape[1] - LANES
     _sum_own(weights, features, values, np.empty(len(values), np.float32), np.empty(width, np.float32), scores)
 

@@ -108,9 +108,12 @@ def test_labels_place_the_scores_of_chains_and_trees():
     assert seqbp.chain(labelled, [*map(shuffled, TABLE)], shuffled(SCORES[0])).marginals() == approx(plain)
     assert seqbp.chain(SCORES, TABLE, pd.Series(SCORES[0]).iloc[::-1]).marginals() == approx(plain)
     phrase = Tree.fromstring("(S (A x) (B (C y)))")
-    p = seqbp.label_tree(phrase, NAMES, dict(zip([(), (0,), (1,), (1, 0)], map(shuffled, SCORES))), shuffled(TABLE))
+    positions = [(), (0,), (1,), (1, 0)]
+    p = seqbp.label_tree(phrase, NAMES, dict(zip(positions, map(shuffled, SCORES))), shuffled(TABLE))
     phrase[0].clear()
-    assert p.arrays.marginals() == approx(TRUTH) and p.best().leaves() == ["x", "y"]
+    for position, row in zip(positions, TRUTH):
+        assert p.marginals()[position].label() == approx(dict(zip(NAMES, row)))
+    assert p.best().leaves() == ["x", "y"]
 
 
 def test_labels_place_the_probabilities_of_an_hmm():
