@@ -133,6 +133,12 @@ def test_every_rule_of_a_pair_gives_its_lemma():
         assert lemma in train([(word, "X", lemma)]).alternatives(sentence([word], "X"), 1e-9)[0], word
 
 
+@pytest.mark.parametrize("copies", [1, 5, 200])
+def test_a_tiny_corpus_is_remembered(copies):
+    lemmatizer = train([("Geese", "NOUN", "goose"), ("flew", "VERB", "fly"), ("South", "ADV", "south")] * copies)
+    assert lemmatizer.lemmatize(sentence("Geese flew South", "NOUN VERB ADV")) == ["goose", "fly", "south"]
+
+
 def test_probabilities(lemmatizer):
     words = sentence("lay Prors saw lay", "VERB NOUN NOUN VERB")
     every = lemmatizer.alternatives(words, 1e-12)

@@ -37,12 +37,13 @@ class Lemmatizer:
     Attributes:
         columns: The names of the columns that it reads: some or none of "upos", "xpos" and "feats".
 
-    >>> nlp = seqbp.train_pipeline("corpora/sample.conllu")
-    >>> sentence = nlp.annotate([["The", "dogs", "were", "here"]])[0]
-    >>> nlp.lemmatizer.lemmatize(sentence)
-    ['the', 'dog', 'be', 'here']
-    >>> nlp.lemmatizer.overriding({"dogs": "canine"}).alternatives(sentence)[1]
-    {'canine': 1.0}
+    >>> columns = {"upos": ["NOUN", "VERB"], "lemma": ["goose", "fly"]}
+    >>> sentence = seqbp.Sentence(["Geese", "flew"], columns=columns)
+    >>> lemmatizer = seqbp.train_pipeline([sentence]).lemmatizer
+    >>> lemmatizer.lemmatize(sentence)
+    ['goose', 'fly']
+    >>> lemmatizer.overriding({("flew", "VERB"): "flee"}).alternatives(sentence)[1]
+    {'flee': 1.0}
     """
 
     columns: tuple[str, ...]

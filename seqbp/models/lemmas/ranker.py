@@ -22,7 +22,7 @@ from seqbp.features.batch import Batch
 from seqbp.features.spelling import Alphabet, folded_key, form_key, keys_of, look_up, shape_key
 from seqbp.models.lemmas.rules import ANY, KEEP, LONGEST, LOWER, TITLE, Cases, RuleIndex, fits, recase, rewrite
 
-WEIGHT_STEP = 1 / 16  # trained weights are int8 multiples of it
+_WEIGHT_STEP = 1 / 16  # the unit of the weights, which training rounds to int8
 LEXICON_KEYS = 9
 _FEATURES, _FEATURES_OF_NONE = 26, 6
 _FAMILIAR = 2  # from this level on, a word is offered only lemmas that are known
@@ -181,12 +181,14 @@ def _score(ranker: Ranker, features: _Features, places: Array) -> float:
         first, second = features[at]
         places[at] = (mix(first + (at << 40), second) >> 24) & (len(ranker.weights) - 1)
         total += ranker.weights[places[at]]
-    return total
+    return total * _WEIGHT_STEP
 
 
 @helper
-def _features(ranker: Ranker, token: _Token, rule: int, cut: int, casing: int, lemma: Array, keys: _Keys) -> _Features:
-    """`cut` is where the rule's literal end starts in the word, and `keys` are the lemma's in the lexicon."""
+def _features(
+    ranker: Ranker, token: _Token, rule: int, cut: int, casing: int, lemma: Array, keys: _Keys
+) -> tuple[float, _Features]:
+    """A candidate's prior score and features. The rule's literal end starts at `cut`; `keys` are the lemma's."""
     abc, word, fold, tag, size = ranker.alphabet, token.word, token.fold, token.tag, len(lemma)
     known, as_tag, cased = _level(ranker, fold, keys[2]), 0, 0
     pair = pair_tag = pair_tags = pair_cased = 0
@@ -197,7 +199,8 @@ def _features(ranker: Ranker, token: _Token, rule: int, cut: int, casing: int, l
         pair_tag, pair_tags = _level(ranker, fold, keys[6]), _level(ranker, fold, keys[7])
         pair_cased = _level(ranker, fold, keys[8])
     edit, case, cutting = finish(rule), mix(casing, token.shape), tag + ranker.rules.truncates[rule]
-    return (
+    prior = float((cased > 0) + (pair_tag > 0) + (pair_cased > 0))  # a tiny corpus cannot teach trust in the lexicon
+    return prior, (
         # The rule, with the tags and the word's spelling
         (edit, 0), (edit, tag), (edit, token.tags), (edit, token.prefix), (mix(edit, tag), token.endings[1]),
         (edit, token.endings[2]), (edit, _before(abc, word, cut, 1)), (edit, _before(abc, word, cut, 2)),
@@ -230,8 +233,8 @@ def _offer(ranker: Ranker, token: _Token, rule: int, cut: int, found: Candidates
         known = _level(ranker, token.fold, keys[2])
         if not known and (token.seen_tagged >= _FAMILIAR or ranker.rules.truncates[rule]):
             break
-        features = _features(ranker, token, rule, cut, casing, lemma, keys)
-        found.chances[total] = _score(ranker, features, found.features[total])
+        prior, features = _features(ranker, token, rule, cut, casing, lemma, keys)
+        found.chances[total] = prior + _score(ranker, features, found.features[total])
         found.rules[total], found.casings[total], found.lemmas[total] = rule, casing, key
         total += 1
         if token.exact == token.lower and rule and not known:  # nothing suggests a capital
@@ -240,7 +243,7 @@ def _offer(ranker: Ranker, token: _Token, rule: int, cut: int, found: Candidates
 
 
 @helper
-def _propose(ranker: Ranker, tokens: Tokens, number: int, fold: int, scale: float, found: Candidates) -> int:
+def _propose(ranker: Ranker, tokens: Tokens, number: int, fold: int, found: Candidates) -> int:
     """Find a token's candidates and their probabilities. Returns their number; 1 means that the word is left alone."""
     rules, token = ranker.rules, _describe(ranker, tokens, number, fold)
     word, seen = token.word, token.seen
@@ -262,8 +265,6 @@ def _propose(ranker: Ranker, tokens: Tokens, number: int, fold: int, scale: floa
                 if ranker.support[fold, rule] and not needless and fits(rules, rule, word):
                     total = _offer(ranker, token, rule, cut, found, total)
     chances = view(found.chances, 0, total)
-    for candidate in range(total):
-        chances[candidate] *= scale
     softmax(chances, chances)
     return total
 
@@ -286,7 +287,7 @@ def rank(
     (codes, owners, probabilities), chances = out, found.chances
     end = lemmas = 0
     for index, token in enumerate(chosen):
-        total = _propose(ranker, tokens, token, 0, WEIGHT_STEP, found)
+        total = _propose(ranker, tokens, token, 0, found)
         for later in range(2, total):
             for earlier in range(1, later):
                 if found.lemmas[earlier] == found.lemmas[later]:
@@ -317,7 +318,7 @@ def learn(
     """
     for index in range(len(examples)):
         (token, fold, lemma), weight = examples[index], shares[index]
-        total, right = _propose(ranker, tokens, token, fold, 1.0, found), 0.0
+        total, right = _propose(ranker, tokens, token, fold, found), 0.0
         if total == 1:
             continue
         for candidate in range(1, total):
@@ -330,4 +331,4 @@ def learn(
             if abs(gradient) > _NEGLIGIBLE:
                 for place in view(found.features[candidate], 0, _FEATURES if candidate else _FEATURES_OF_NONE):
                     squares[place] += gradient * gradient
-                    ranker.weights[place] -= rate * gradient / np.sqrt(squares[place])
+                    ranker.weights[place] -= rate / _WEIGHT_STEP * gradient / np.sqrt(squares[place])

@@ -66,7 +66,7 @@ def train_lemmatizer(
     for epoch in track(range(_EPOCHS), "lemmas", progress, "epoch"):
         order, rate = rng.permutation(len(examples)), _RATE * (1 - epoch / _EPOCHS)
         ranker.learn(learner._ranker, tokens, examples[order], shares[order], rate, squares, room)
-    quantised = np.clip(np.rint(weights / ranker.WEIGHT_STEP), -127, 127).astype(np.int8)
+    quantised = np.clip(np.rint(weights), -127, 127).astype(np.int8)
     return replace(learner, _support=support[-1:].copy(), _levels=levels[-1:].copy(), _weights=quantised)
 
 
