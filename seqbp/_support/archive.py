@@ -21,10 +21,21 @@ MAX_COUNT, MAX_WEIGHT = 1e15, 1e4  # in a file
 _HEADER = "header.json"
 
 
+class Section(dict[str, Any]):
+    """Fields under one name, such as one stage of a pipeline. Its arrays are entries in a folder of that name."""
+
+
+def _divide(fields: Mapping[str, Any], folder: str, arrays: dict[str, Array]) -> dict[str, Any]:
+    """The header for some fields. Their arrays are added to `arrays`."""
+    arrays |= {folder + name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+    others = ((name, value) for name, value in fields.items() if not isinstance(value, np.ndarray))
+    return {name: _divide(each, f"{folder}{name}/", arrays) if type(each) is Section else each for name, each in others}
+
+
 def write_archive(file: IO[bytes], fields: Mapping[str, Any], compress: bool) -> None:
     """Arrays become entries, and the rest the header. The same fields give the same bytes: entries carry no date."""
-    arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
-    header = {name: value for name, value in fields.items() if name not in arrays}
+    arrays: dict[str, Array] = {}
+    header = _divide(fields, "", arrays)
     method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     with zipfile.ZipFile(file, "w", method) as archive:
         with archive.open(_HEADER, "w") as entry:
@@ -46,9 +57,8 @@ def read_archive(file: IO[bytes], name: str) -> "Parts":
             header = json.loads(archive.read(_HEADER))
             _check_version(header, name)
             entries = [entry for entry in archive.namelist() if entry.endswith(".npy")]
-            return Parts(
-                header, {each[:-4]: np.lib.format.read_array(io.BytesIO(archive.read(each)), False) for each in entries}
-            )
+            arrays = {each[:-4]: np.lib.format.read_array(io.BytesIO(archive.read(each)), False) for each in entries}
+            return Parts(header, arrays, header["version"])
     except SeqbpError:
         raise
     except Exception as error:  # zipfile, zlib, json and numpy each have their own ways to fail
@@ -67,6 +77,13 @@ def _check_version(header: Any, name: str) -> None:
 class Parts(NamedTuple):
     header: dict[str, Any]
     arrays: dict[str, Array]
+    version: int = VERSION
+
+    def section(self, name: str) -> "Parts":
+        arrays = {
+            key.removeprefix(f"{name}/"): array for key, array in self.arrays.items() if key.startswith(f"{name}/")
+        }
+        return Parts(self.value(name, dict), arrays, self.version)
 
     def value(self, name: str, *kinds: type) -> Any:
         require(name in self.header and type(self.header[name]) in kinds, f"{name} is missing or of the wrong type")

@@ -11,10 +11,10 @@ from itertools import pairwise
 import click
 
 import seqbp
-from seqbp.cli import audit, evaluate, infer, rank, tag, train
+from seqbp.cli import annotate, audit, evaluate, infer, rank, tag, train
 from seqbp.cli.common import note
 
-_COMMANDS = [train.train, tag.tag, evaluate.evaluate, audit.audit, rank.rank, infer.infer]
+_COMMANDS = [train.train, tag.tag, annotate.annotate, evaluate.evaluate, audit.audit, rank.rank, infer.infer]
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 

@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
@@ -8,12 +9,15 @@ from typing import Any
 
 import click
 
+import seqbp
+from seqbp._support.files import text_output
 from seqbp._support.printing import printable
 from seqbp.corpus import INPUT_FORMATS, Corpus
 from seqbp.corpus.spans import SCHEMES
 
 FRACTION = click.FloatRange(0, 1, min_open=True)
 _ARGUMENT = re.compile(r"`([a-z_]+)=([\w'-]*)`")
+_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\r*\n)")
 
 
 class Command(click.Command):
@@ -75,6 +79,30 @@ def take(options: dict[str, Any], group: Callable[..., Any]) -> dict[str, Any]:
     """Remove a `group`, such as `training_options`, from a command's options, and return those that were given."""
     taken = {str(option.name): options.pop(str(option.name)) for option in group(click.Command("")).params}
     return {name: value for name, value in taken.items() if value not in (None, ())}
+
+
+def load_tagger(model: str, column: str | None) -> "seqbp.Tagger":
+    from seqbp.tagging.loading import open_model
+
+    return tagger_of(open_model(model), column)
+
+
+def tagger_of(found: "seqbp.Tagger | seqbp.Pipeline", column: str | None) -> "seqbp.Tagger":
+    """Of a pipeline, the tagger for this column, and by default the first."""
+    if isinstance(found, seqbp.Tagger):
+        return found
+    if column == "lemma" or not found.taggers:
+        raise seqbp.SeqbpError("lemmas do not come from a tagger; use `seqbp annotate`")
+    if str(column).lower() in {"upos", "xpos", "feats"} - set(found.columns):
+        raise seqbp.SeqbpError(f"this pipeline has no {column}; it fills {', '.join(found.columns)}")
+    return found.taggers.get(str(column).lower()) or next(iter(found.taggers.values()))
+
+
+def write_output(texts: Iterable[str], path: str, encoding: str | None) -> None:
+    if path == "-" and sys.stdout.isatty():  # a token must not drive the terminal
+        texts = (_CONTROL.sub(lambda found: printable(found[0]), text) for text in texts)
+    with text_output(path, encoding) as file:
+        file.writelines(texts)
 
 
 def describe(corpus: Corpus) -> str:

@@ -24,7 +24,7 @@ from seqbp.cli import common
 def evaluate(
     corpora: tuple[str, ...], models: tuple[str, ...], report: str | None, folds: int | None, **options: Any
 ) -> None:
-    """Score a tagger on a tagged CORPUS, compare two, or cross-validate on it."""
+    """Score a tagger or a pipeline on a tagged CORPUS, compare two, or cross-validate on it."""
     training, reading = common.take(options, common.training_options), common.take(options, common.corpus_options)
     running = {"decode": options["decode"], "workers": options["workers"], "progress": True}
     if (folds and models) or (training and not folds):
@@ -39,8 +39,9 @@ def evaluate(
 
     from seqbp.cli.scores import extras_of, show
 
-    taggers = [] if folds else list(map(seqbp.load, names))
-    corpus = seqbp.read_corpus(corpora, like=taggers[0] if taggers else None, **reading)  # once, for both models
+    taggers = [] if folds else _load(names, reading.get("column"), options["precision"])
+    like = seqbp.Corpus(column="upos") if taggers and isinstance(taggers[0], seqbp.Pipeline) else (*taggers, None)[0]
+    corpus = seqbp.read_corpus(corpora, like=like, **reading)  # once, for both models
     results: list[Any] = [seqbp.cross_validate(corpus, folds, **running, **training)] if folds else []
     for name, tagger in zip(names, taggers):
         try:
@@ -54,3 +55,14 @@ def evaluate(
         seqbp.write_report(report, *results, names=names, title=f"Evaluation on {files}")
     click.echo(common.describe(corpus) + "\n" * (not as_json), err=as_json)
     show(names, results, extras, as_json)
+
+
+def _load(names: list[str], column: str | None, precision: float | None) -> list[Any]:
+    """A pipeline is scored whole, unless one column is asked for, or it is compared with a tagger."""
+    from seqbp.tagging.loading import open_model
+
+    models = list(map(open_model, names))
+    if column in (None, "lemma") and not precision and all(isinstance(each, seqbp.Pipeline) for each in models):
+        return models
+    column = column or next((each.column for each in models if isinstance(each, seqbp.Tagger)), None)
+    return [common.tagger_of(each, column) for each in models]

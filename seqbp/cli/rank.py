@@ -19,7 +19,7 @@ from seqbp.corpus import open_input
 @common.reading_options
 def rank(files: tuple[str, ...], model: str, top: int, per_word: bool, as_json: bool, **reading: Any) -> None:
     """List the sentences that a tagger is least sure of: the ones to annotate next."""
-    tagger = seqbp.load(model)
+    tagger = common.load_tagger(model, reading["column"])
     sentences = (record.sentence for record in open_input(files, like=tagger, **reading))
     found: list[dict[str, Any]] = []
     for number, entropy, sentence in seqbp.most_uncertain(tagger, sentences, top or None, per_word=per_word):

@@ -10,8 +10,9 @@ from seqbp._support.printing import printable
 from seqbp.cli.common import print_table
 from seqbp.evaluation.conformal import lowest_threshold
 from seqbp.evaluation.cross_validation import CrossValidation, as_evaluation
-from seqbp.evaluation.formatting import FIGURES, evidence, percent, verdict
-from seqbp.evaluation.metrics import Evaluation
+from seqbp.evaluation.formatting import FIGURES, evidence, measures_table, percent, verdict
+from seqbp.evaluation.metrics import Evaluation, Scores
+from seqbp.evaluation.pipelines import PipelineEvaluation, shared_columns
 from seqbp.evaluation.significance import compare
 
 
@@ -27,6 +28,8 @@ def extras_of(result: Evaluation | CrossValidation, precision: float | None) -> 
 
 def show(names: list[str], results: list[Any], extras: list[dict[str, Any]], as_json: bool) -> None:
     """One result, or two and their comparison."""
+    if isinstance(results[0], PipelineEvaluation):
+        return _show_pipelines(names, results, as_json)
     results = list(map(as_evaluation, results))
     if not as_json:
         return _print(results[0], extras[0]) if len(results) == 1 else _print_comparison(names, results, extras)
@@ -35,6 +38,27 @@ def show(names: list[str], results: list[Any], extras: list[dict[str, Any]], as_
         models = [{"model": name} | each for name, each in zip(names, figures)]
         figures = [{"models": models, "comparison": compare(*results).as_dict()}]
     click.echo(json.dumps(figures[0], indent=2))
+
+
+def _show_pipelines(names: list[str], results: list[PipelineEvaluation], as_json: bool) -> None:
+    columns = {name: [each.columns[name] for each in results] for name in shared_columns(results)}
+    comparisons = {name: compare(*pair) for name, pair in columns.items() if len(pair) == 2}
+    if as_json:
+        models = [{"model": name} | result.as_dict() for name, result in zip(names, results)]
+        both = {"models": models, "comparisons": {name: each.as_dict() for name, each in comparisons.items()}}
+        return click.echo(json.dumps(both if len(results) == 2 else results[0].as_dict(), indent=2))
+    for name, result in zip(names, results):
+        title = f"{name}: {_size(next(iter(result.columns.values())))}"
+        print_table(title, *measures_table(result))
+        _print_scores("feature", result.per_feature)
+    for column, comparison in comparisons.items():
+        click.echo(printable(f"{column}: {verdict(comparison, names)}"))
+
+
+def _print_scores(unit: str, table: dict[str, Scores]) -> None:
+    if table:
+        scores = [(key, *map(percent, astuple(each)[:3]), f"{each.support:,}") for key, each in table.items()]
+        print_table(f"By {unit}", (unit, "precision", "recall", "F1", "count"), scores)
 
 
 def _print_comparison(names: list[str], results: list[Evaluation], extras: list[dict[str, Any]]) -> None:
@@ -79,9 +103,7 @@ def _print(result: Evaluation, extras: dict[str, Any]) -> None:
         rows += [("  tokens that have it", percent(found["coverage"]))]
     print_table(_size(result), ("", ""), rows)
 
-    for name, table in ("span", result.per_span), ("tag", result.per_tag):
-        if table:
-            scores = [(key, *map(percent, astuple(each)[:3]), f"{each.support:,}") for key, each in table.items()]
-            print_table(f"By {name}", (name, "precision", "recall", "F1", "count"), scores)
+    _print_scores("span", result.per_span)
+    _print_scores("tag", result.per_tag)
     if result.confusions:
         print_table("Commonest confusions", ("gold", "predicted", "count"), map(astuple, result.confusions), 2)

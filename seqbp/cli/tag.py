@@ -2,8 +2,7 @@
 
 import io
 import re
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, starmap
@@ -13,7 +12,6 @@ import click
 
 import seqbp
 from seqbp._support import files
-from seqbp._support.printing import printable
 from seqbp.cli import common
 from seqbp.cli.tagging.parts import Part, divide
 from seqbp.cli.tagging.request import COVERAGE, Request
@@ -24,7 +22,6 @@ from seqbp.corpus.streams.options import Options
 from seqbp.corpus.streams.sources import TextFile, codec_name
 from seqbp.corpus.writing import OUTPUT_FORMATS, format_for_name
 
-_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\r*\n)")
 # Advice that would not work for --lexicon and --sets: these options are for the text that is tagged.
 _ADVICE = re.compile(r";[^;]*`(?:column|word_column|header|format)=[^.]*")
 
@@ -67,7 +64,8 @@ def tag(**given: Any) -> None:
     options = replace(options, encoding=_output_encoding(request, options, first))
     renderer = rendering.Renderer(tagger, request)
     with closing(worker_processes.render_parts(renderer, chain([first], parts), request.workers)) as texts:
-        _write(overwriting.checked_output(texts, request, tagger, first.format, options), request, options.encoding)
+        checked = overwriting.checked_output(texts, request, tagger, first.format, options)
+        common.write_output(checked, request.output, options.encoding)
 
 
 def _load_tagger(request: Request, options: Options) -> "seqbp.Tagger":
@@ -81,7 +79,7 @@ def _load_tagger(request: Request, options: Options) -> "seqbp.Tagger":
         except seqbp.SeqbpError as error:
             raise seqbp.SeqbpError(_ADVICE.sub("; make it a table headed `word` and `tag`", str(error), 1)) from None
 
-    tagger, lexicon, forbid = seqbp.load(request.model), request.lexicon, request.forbid
+    tagger, lexicon, forbid = common.load_tagger(request.model, request.column), request.lexicon, request.forbid
     if lexicon or forbid:
         entries = lexicon_of(read(lexicon, on_cut=len), lexicon) if lexicon else None
         tagger = tagger.constrained(entries, forbid)
@@ -111,10 +109,3 @@ def _output_encoding(request: Request, options: Options, first: Part) -> str | N
         return None
     keeps_mark = first.has_mark and request.output != "-" and codec_name(options.encoding) == "utf-8"
     return "utf-8-sig" if keeps_mark else options.encoding
-
-
-def _write(texts: Iterable[str], request: Request, encoding: str | None) -> None:
-    if request.output == "-" and sys.stdout.isatty():  # a token must not drive the terminal
-        texts = (_CONTROL.sub(lambda found: printable(found[0]), text) for text in texts)
-    with files.text_output(request.output, encoding) as file:
-        file.writelines(texts)

@@ -15,6 +15,8 @@ from seqbp.corpus.formats.detection import SUFFIXES
 @click.command(cls=common.Command)
 @click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
+@click.option("--pipeline", is_flag=True, help="Learn every column that a treebank fills: UPOS, XPOS, FEATS and LEMMA.")
+@click.option("--columns", metavar="NAME,...", help="With --pipeline, learn only these, such as upos,lemma.")
 @common.training_options
 @click.option("--dev", multiple=True, metavar="CORPUS", help="Tagged text to calibrate a CRF on.")
 @click.option("--continue", "base", metavar="MODEL", help="Continue from this model.")
@@ -24,17 +26,26 @@ from seqbp.corpus.formats.detection import SUFFIXES
 def train(
     corpora: tuple[str, ...],
     output: str,
+    pipeline: bool,
+    columns: str | None,
     dev: tuple[str, ...],
     base: str | None,
     raw: tuple[str, ...],
     workers: int,
     **reading: Any,
 ) -> None:
-    """Train a tagger. A CORPUS is a file, a folder, - or nltk:NAME."""
+    """Train a tagger, or a pipeline. A CORPUS is a file, a folder, - or nltk:NAME."""
     if output == "-":
         raise click.UsageError("a model is written to a file, so -o cannot be -")
     check_output(output, MODEL)
-    options, old = common.take(reading, common.training_options), seqbp.load(base) if base else None
+    options = common.take(reading, common.training_options)
+    if pipeline:
+        if base or raw or options.keys() - {"seed"}:
+            raise click.UsageError("of the training options, --pipeline takes only --columns, --dev and --seed")
+        return _train_pipeline(corpora, output, dev, reading, columns=columns and columns.lower().split(","), **options)
+    if columns:
+        raise click.UsageError("--columns needs --pipeline; a tagger learns one --column")
+    old = seqbp.load(base) if base else None
     if raw and options.get("kind", old.kind if old else "crf") not in ("hmm", "hmt"):
         raise click.UsageError("--raw needs --kind hmm or hmt: a CRF learns nothing from untagged text")
     corpus = seqbp.read_corpus(corpora, like=old, **reading)
@@ -53,6 +64,15 @@ def train(
         repaired = tagger.about["repaired"] - (old.about.get("repaired", 0) if old else 0)
         click.echo(f"The tags mark spans ({scheme.name}); ill-formed tags repaired: {repaired:,}.")
     click.echo(printable(f"Saved the {tagger.kind} tagger to {output}."))
+
+
+def _train_pipeline(corpora: tuple[str, ...], output: str, dev: tuple[str, ...], reading: Any, **options: Any) -> None:
+    corpus = seqbp.read_corpus(corpora, default_column="upos", **reading)
+    held_out = seqbp.read_corpus(dev, like=corpus, **reading) if dev else None
+    nlp = seqbp.train_pipeline(corpus, dev=held_out, progress=True, **options)
+    nlp.save(output)
+    click.echo(common.describe(corpus))
+    click.echo(printable(f"Saved the pipeline for {', '.join(nlp.columns)} to {output}."))
 
 
 def _read_raw(name: str, corpus: Corpus, reading: dict[str, Any]) -> list[Sentence]:

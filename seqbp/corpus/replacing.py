@@ -15,10 +15,11 @@ from seqbp.corpus.streams.options import Options
 from seqbp.corpus.streams.sources import TextFile, open_text
 from seqbp.errors import SeqbpError
 
+MULTIWORDS = "multiword tokens or empty nodes"
 _COMPARED = 5000  # tokens at the start of a file that show what it holds
 _PLACEHOLDERS = frozenset(["", "_", "-", "?"])
 _OWN_PROBABILITY = re.compile(r"[01]\.\d{4}$|\S+ [01]\.\d")  # a confidence, or the start of some marginals
-_OWN_COMMENTS = ("# sent_id = ", "# text = ")
+_OWN_COMMENTS = ("# sent_id = ", "# text = ", "# newpar", "# newdoc")
 
 
 class Contents(NamedTuple):
@@ -34,10 +35,13 @@ def real_tags(sentences: Iterable[Sentence]) -> set[str]:
     return Corpus(sentences).tagset() - _PLACEHOLDERS
 
 
-def check_replaces(path: FilePath, text: str, format: str, options: Options) -> tuple[Contents, Contents]:
+def check_replaces(
+    path: FilePath, text: str, format: str, options: Options, own: Iterable[str] = ()
+) -> tuple[Contents, Contents]:
     """Refuse to put `text`, the start of an output in `format`, in the place of a file that holds something else.
 
     Both are read with `options`. The result is what the old file holds that is at stake, and what the text holds.
+    `own` names the parts that such an output may have, though this one has not.
     """
     options = replace(options, format=format, tagging=True, words_only=False, on_cut=len)
     old = new = Contents([], set(), set())
@@ -50,7 +54,7 @@ def check_replaces(path: FilePath, text: str, format: str, options: Options) -> 
         new = _contents(TextFile(f"the output{suffix_of(path)}", io.StringIO(text, newline=""), options))
     if not old.tags and (new.tags or not old.parts):
         raise not_replaced(path, "it is not tagged text")
-    if lost := old.parts - new.parts:
+    if lost := old.parts.difference(new.parts, own):
         raise not_replaced(path, f"it has {min(lost)}, and the output does not")
     return old, new
 
@@ -75,7 +79,12 @@ def _parts(sentence: Sentence) -> Iterator[str]:
     usual = {schema.word_column, schema.column, schema.sentence_id, schema.token_id}
     for name, values in sentence.columns.items():
         if name == "misc":
-            values = [each for cell in values for each in cell.split("|") if not each.startswith(("SpaceA", "Confid"))]
+            values = [
+                each
+                for cell in values
+                for each in cell.split("|")
+                if not each.startswith(("SpaceA", "SpacesA", "Confid"))
+            ]
         if name not in usual and not all(map(_OWN_PROBABILITY.match, set(values) - _PLACEHOLDERS)):
             yield f"the column {name[:40]}"
     for key, value in (sentence.metadata or {}).items():
@@ -84,4 +93,4 @@ def _parts(sentence: Sentence) -> Iterator[str]:
     if not all(comment.startswith(_OWN_COMMENTS) for comment in sentence.comments):
         yield "comments or markup"
     if sentence.multiwords or sentence.empty_nodes:
-        yield "multiword tokens or empty nodes"
+        yield MULTIWORDS

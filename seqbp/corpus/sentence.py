@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple, Self, overload
 
 from seqbp.corpus.values import Label, as_labels, as_list, as_words, candidates, tags_in
 from seqbp.errors import SeqbpError
@@ -79,6 +79,7 @@ class Sentence(Sequence[tuple[str, Label]]):
         comments: Its comment lines, each with its `#`.
         empty_nodes: The CoNLL-U lines of its empty nodes.
         metadata: The JSON object that it was read from.
+        confidence: For each column that a pipeline filled, the probability of each word's value.
 
     Raises:
         SeqbpError: A word is not a string, or some values are not one for each word.
@@ -101,6 +102,7 @@ class Sentence(Sequence[tuple[str, Label]]):
     comments: Sequence[str] = _OnDemand(())  # type: ignore[assignment]
     empty_nodes: Sequence[str] = _OnDemand(())  # type: ignore[assignment]
     metadata: Mapping[str, Any] | None = None
+    confidence: Mapping[str, Sequence[float]] | None = None
 
     def __post_init__(self) -> None:
         fields = vars(self)
@@ -180,9 +182,9 @@ class Corpus(list[Sentence]):
         self.reading: Mapping[str, Any] = {}
         self.skipped = 0
 
-    def holding(self, sentences: Iterable[Sentence]) -> "Corpus":
+    def holding(self, sentences: Iterable[Sentence]) -> Self:
         """A new corpus of the given `sentences` that remembers what this one does."""
-        other = Corpus(sentences)
+        other = type(self)(sentences)
         vars(other).update(vars(self))
         return other
 

@@ -28,8 +28,10 @@ _UNIVERSAL = {
 PENN_TO_UNIVERSAL, _UD_TO_UNIVERSAL = (
     {tag: universal for universal, listed in _UNIVERSAL.items() for tag in listed[side].split()} for side in (0, 1)
 )
+UPOS_TAGS = frozenset(_UD_TO_UNIVERSAL)
 _WELL_KNOWN = frozenset([*_UNIVERSAL, *PENN_TO_UNIVERSAL, *_UD_TO_UNIVERSAL, "O"])
 _TYPED_SPAN_TAG = re.compile(r"[BIESLUM]-[^\W\d]\S*")
+_FEATURE = re.compile(r"[^=|\s]+=[^=|\s]+")
 _NLTK_NAMES = {"wsj": "en-ptb", "brown": "en-brown", "alpino": "nl-alpino"}
 # conll2002's Spanish tags are shortened EAGLES codes, which nltk's es-eagles map lacks. The first letter is the class.
 _SPANISH = {
@@ -52,6 +54,17 @@ def are_known_tags(values: Sequence[str], others: Collection[str] = (), kinds: i
     """Whether most values are known tags, of at least so many `kinds` that are not punctuation."""
     known = [value for value in values if is_known_tag(value, others)]
     return 2 * len(known) > len(values) and sum(any(map(str.isalpha, tag)) for tag in set(known)) >= kinds
+
+
+def features_of(tag: str) -> list[str] | None:
+    """The `Name=Value` items of a bundle of morphological features, or None if the tag is not one."""
+    items = [] if tag == "_" else tag.split("|")
+    return items if all(map(_FEATURE.fullmatch, items)) else None
+
+
+def are_bundles(tags: Sequence[str]) -> bool:
+    """Whether nearly all the tags are bundles of features."""
+    return 10 * sum(bool(features_of(tag)) or (tag == "_" and len(tags) > 1) for tag in tags) > 9 * len(tags)
 
 
 def scored_features(bundle: str) -> str:

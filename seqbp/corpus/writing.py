@@ -53,16 +53,18 @@ class Output:
         self._last_text = text
         return lead + text
 
-    def render_all(self, entries: Sequence[Entry], tags: Tags) -> Iterator[str]:
-        """The text for some sentences, from their tags end to end. Those that share a `rewrite` go at once."""
-        start = 0
+    def render_all(self, entries: Sequence[Entry], tags: Tags | None, extras: Extras = _NO_EXTRAS) -> Iterator[str]:
+        """The text for some sentences, from tags and columns end to end. Those that share a `rewrite` go at once."""
+        stop = 0
         for rewrite, group in groupby(entries, attrgetter("rewrite")):
             run = list(group)
             if rewrite and len(run) > 1 and self._to in (None, run[0].format):
                 self.count += len(run) - 1
                 run = [_joined(run)]
             for entry in run:
-                yield self.render(entry, tags[start : (start := start + len(entry.sentence.words))])
+                own = slice(stop, stop := stop + len(entry.sentence.words))
+                columns = extras.columns and {name: values[own] for name, values in extras.columns.items()}
+                yield self.render(entry, tags[own] if tags else (), Extras(columns=columns) if columns else extras)
 
     def render_aside(self, text: str, format: str, opens_file: bool) -> str:
         """Text with no sentence beside it, such as a file of comments. Only its own format has a place for it."""
@@ -154,6 +156,14 @@ def write_corpus(
         raise SeqbpError(f"cannot tell a format from the name {path}; pass one of {', '.join(OUTPUT_FORMATS)}")
     check_writable(path)
     corpus = as_corpus(corpus)
+    text = corpus_text(corpus, format, columns, f" to {path}")
+    if has_contents(path):
+        check_replaces(path, text, format, Options().like(corpus))
+    with text_output(path) as file:
+        file.write(text)
+
+
+def corpus_text(corpus: Corpus, format: str, columns: Sequence[str] = (), where: str = "") -> str:
     output, texts = Output(format, corpus.column, _shared_schema(corpus, format)), []
     for number, sentence in enumerate(corpus, 1):
         try:
@@ -166,12 +176,8 @@ def write_corpus(
             texts[-1].encode()
         except (SeqbpError, UnicodeEncodeError) as error:
             cause = str(error).replace("`to=", "`format=")
-            raise SeqbpError(f"cannot write sentence {number} to {path}: {cause}") from None
-    text = "".join(texts)
-    if has_contents(path):
-        check_replaces(path, text, format, Options().like(corpus))
-    with text_output(path) as file:
-        file.write(text)
+            raise SeqbpError(f"cannot write sentence {number}{where}: {cause}") from None
+    return "".join(texts)
 
 
 def _shared_schema(corpus: Corpus, format: str) -> Schema | None:

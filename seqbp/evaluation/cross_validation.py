@@ -12,6 +12,7 @@ from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus
 from seqbp.errors import SeqbpError
 from seqbp.evaluation.metrics import Evaluation, measure
+from seqbp.evaluation.pipelines import PipelineEvaluation
 from seqbp.evaluation.predictions import Answers, Predictions, answer, gold_standard, scored_as
 from seqbp.tagging.tagger import AnyCorpus
 from seqbp.tagging.training import prepare, train
@@ -43,6 +44,8 @@ class CrossValidation:
 def as_evaluation(result: Evaluation | CrossValidation) -> Evaluation:
     if isinstance(result, CrossValidation):
         return result.pooled
+    if isinstance(result, PipelineEvaluation):
+        raise SeqbpError("a pipeline has a result for each column; pass one, such as result.columns['lemma']")
     if not isinstance(result, Evaluation):
         raise SeqbpError(f"expected a result of seqbp.evaluate or seqbp.cross_validate, not a {type(result).__name__}")
     return result

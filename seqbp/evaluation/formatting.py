@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from seqbp.evaluation.pipelines import MEASURES, PipelineEvaluation
 from seqbp.evaluation.significance import Comparison
 
 _LEVEL = 0.05
@@ -38,6 +39,16 @@ FIGURES = {
     "log_loss": Figure("log-loss, nats per token", is_share=False),
     "ece": Figure("calibration error", is_share=False),
 }
+
+
+def measures_table(result: PipelineEvaluation) -> tuple[list[str], list[list[str]]]:
+    """The header and the rows."""
+    columns, rows = {MEASURES[name]: each for name, each in result.columns.items()}, []
+    for measure, score in result.scores.items():
+        own = columns.get(measure)
+        details = [percent(own.unknown_accuracy), FIGURES["ece"].show(own.ece)] if own else ["-", "-"]
+        rows.append([measure, percent(score), *details])
+    return ["measure", "accuracy", "on unknown words", "calibration error"], rows
 
 
 def verdict(comparison: Comparison, names: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""`seqbp.evaluate` and its measures.
+"""The measures of one column of tags.
 
 Each headline figure is a ratio of sums over sentences, so that resampling the sentences is a matrix product.
 """
@@ -11,9 +11,7 @@ from typing import Any
 import numpy as np
 
 from seqbp._support.arrays import Array
-from seqbp._support.parallel import Workers
-from seqbp.evaluation.predictions import Answers, Predictions, predict
-from seqbp.tagging.tagger import AnyCorpus, Tagger
+from seqbp.evaluation.predictions import Answers, Predictions
 
 TOP_CONFUSIONS = 10
 BINS = 15  # of confidence
@@ -80,32 +78,7 @@ class Evaluation:
         return plain
 
 
-def evaluate(
-    tagger: Tagger, corpus: AnyCorpus, *, decode: str = "viterbi", workers: Workers = 1, progress: bool = False
-) -> Evaluation:
-    """Score a tagger on a tagged corpus.
-
-    Args:
-        tagger: From `seqbp.train` or `seqbp.load`.
-        corpus: In any form that `train` takes. A file is read as the tagger's own corpus was.
-        decode: "viterbi" or "marginal", as in `Tagger.tag`.
-        workers: A number of threads, -1 for every core, or a Dask client.
-        progress: Whether to show progress on a terminal.
-
-    Returns:
-        Accuracies, log-loss, calibration error, and scores by tag and by span.
-
-    Raises:
-        SeqbpError: The corpus cannot be read, has no tags, or has mostly other tags than the tagger.
-
-    >>> result = seqbp.evaluate(seqbp.load("en"), [[("The", "DET"), ("dog", "VERB")]])
-    >>> result.accuracy, result.confusions
-    (0.5, [Confusion(gold='VERB', predicted='NOUN', count=1)])
-    """
-    return measure(predict(tagger, corpus, decode, workers, progress, merge_tags=True))
-
-
-def measure(predictions: Predictions) -> Evaluation:
+def measure(predictions: Predictions, by_tag: bool = True) -> Evaluation:
     sums = {name: values.sum(axis=0) for name, values in sentence_counts(predictions).items()}
     rates: dict[str, Any] = {name: None if np.isnan(rate) else float(rate) for name, rate in figures(sums).items()}
     scored, pairs = predictions.scored, predictions.confusions().most_common()
@@ -119,14 +92,14 @@ def measure(predictions: Predictions) -> Evaluation:
         sentences=int(sums["sentences"]),
         unknown_tokens=int(sums["unknown"]),
         impossible_tokens=int(sums["tokens"] - sums["possible"]),
-        per_tag=_scores_by_label(*tags),
-        per_span=_scores_by_label(*spans) if spans else {},
+        per_tag=scores_by_label(*tags) if by_tag else {},
+        per_span=scores_by_label(*spans) if spans else {},
         confusions=[Confusion(gold, tag, count) for (gold, tag), count in pairs if gold != tag][:TOP_CONFUSIONS],
         predictions=predictions,
     )
 
 
-def _scores_by_label(right: Counter[str], found: Counter[str], gold: Counter[str]) -> dict[str, Scores]:
+def scores_by_label(right: Counter[str], found: Counter[str], gold: Counter[str]) -> dict[str, Scores]:
     rows = [(label, right[label], found[label], gold[label]) for label in sorted(found | gold)]
     return {
         label: Scores(hits / max(guesses, 1), hits / max(support, 1), 2 * hits / (guesses + support), support)

@@ -17,8 +17,10 @@ from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.spans import Scheme, Span, find_scheme, reader_for
 from seqbp.corpus.tagsets import retagged, scored_features, universal_map
 from seqbp.errors import SeqbpError
+from seqbp.features.batch import Batch
 from seqbp.features.lexicon import renumber
 from seqbp.models.labels import find_tags, tag_sequences
+from seqbp.models.model import tags_of_states
 from seqbp.tagging.lattice import Lattice
 from seqbp.tagging.tagger import AnyCorpus, Sentences, Tagger, map_lattices, unwrap
 
@@ -37,6 +39,12 @@ class Answers(NamedTuple):
     confidence: Array  # the probability of `likeliest`
     gold_probability: Array
     unknown: Array  # whether training did not see the exact form
+
+    @staticmethod
+    def at(batch: Batch, tokens: Array, *others: Array) -> "Answers":
+        """For these tokens of a batch. The `others` are the fields from `gold` on."""
+        sentences = np.searchsorted(batch.bounds, tokens, side="right") - 1
+        return Answers(sentences + (batch.first or 1) - 1, tokens - batch.bounds[sentences], *others)
 
     @staticmethod
     def join(parts: Iterable["Answers"]) -> "Answers":
@@ -63,7 +71,7 @@ class Predictions:
 
         As in conlleval (Tjong Kim Sang and Buchholz, 2000), a span is right if its label and both its ends are.
         """
-        if self.scheme is None and find_scheme(tag_sequences(self.corpus)) is None:
+        if self.scheme is None and (self.corpus.column == "lemma" or find_scheme(tag_sequences(self.corpus)) is None):
             return {}
         found, gold = self._read_spans(self.scored.predicted), self._read_spans(self.scored.gold)
         return {"right": found & gold, "found": found, "gold": gold}
@@ -90,7 +98,7 @@ def predict(
     corpus = read_corpus(as_corpus(source, tagger), like=tagger)  # sentences in memory get its tagset too
     find_tags(tag_sequences(corpus), tagger.tags)  # refuses a corpus without tags
     merged = scored_as(corpus, tagger.tags) if merge_tags else {}
-    _check_same_tag_set(corpus, tagger, {*tagger.tags, *merged.values()})
+    check_same_tag_set(corpus, tagger.tags, {*tagger.tags, *merged.values()})
     gold, tags = gold_standard(corpus, tagger.tags, merged)
     sentences = track(gold, "tagging", progress, "sentence")
     return Predictions(gold, tags, scheme, answer(tagger, sentences, tags, merged, decode, workers))
@@ -106,7 +114,7 @@ def scored_as(corpus: Corpus, tags: Sequence[str]) -> dict[str, str]:
     return {}
 
 
-def _check_same_tag_set(corpus: Corpus, tagger: Tagger, known: set[str]) -> None:
+def check_same_tag_set(corpus: Corpus, tags: Sequence[str], known: set[str], owner: str = "the tagger") -> None:
     counts = Counter(chain.from_iterable(tag_sequences(corpus)))
     single = sum(count for label, count in counts.items() if isinstance(label, str))
     if not single:
@@ -114,7 +122,7 @@ def _check_same_tag_set(corpus: Corpus, tagger: Tagger, known: set[str]) -> None
     if sum(counts[tag] for tag in known) / single < _LEAST_KNOWN:
         foreign = ", ".join(sorted(corpus.tagset() - known)[:4])
         raise SeqbpError(
-            f"most of the corpus's tags ({foreign}, ...) are not the tagger's ({', '.join(tagger.tags[:4])}, ...); "
+            f"most of the corpus's tags ({foreign}, ...) are not {owner}'s ({', '.join(tags[:4])}, ...); "
             "choose the `column=` and `word_column=` that match its training, or map both with `tagset='universal'`"
         )
 
@@ -134,21 +142,25 @@ def answer(
 
 
 def _answer_batch(tags: Sequence[str], places: Array, decode: str, lattice: Lattice) -> Answers:
-    """`places` has the number in `tags` of each of the tagger's."""
-    batch, number_of = lattice.batch, dict[object, int](zip(tags, range(len(tags))))
-    labels = chain.from_iterable(tag_sequences(batch.sentences))
+    labels = chain.from_iterable(tag_sequences(lattice.batch.sentences))
+    return answers_of(lattice, lattice.states(decode), labels, tags, places)
+
+
+def answers_of(
+    lattice: Lattice,
+    states: Array,
+    labels: Iterable[object],
+    tags: Sequence[str],
+    places: Array,
+    as_decoded: bool = False,
+) -> Answers:
+    """`places` has the number in `tags` of each of the tagger's. With `as_decoded`, confidence is in the `states`."""
+    number_of = dict[object, int](zip(tags, range(len(tags))))
     gold = np.array([number_of.get(label, -1) for label in labels], np.int64)
     tokens, marginals = np.flatnonzero(gold >= 0), np.zeros((len(gold), len(tags)))
-    for place, column in zip(places.tolist(), lattice.marginals.T):
-        marginals[:, place] += column
-    sentences, likeliest = np.searchsorted(batch.bounds, tokens, side="right") - 1, marginals.argmax(axis=1)[tokens]
-    return Answers(
-        sentence=sentences + (batch.first or 1) - 1,
-        position=tokens - batch.bounds[sentences],
-        gold=gold[tokens],
-        predicted=places[lattice.decode(decode)[tokens]],
-        likeliest=likeliest,
-        confidence=marginals[tokens, likeliest],
-        gold_probability=marginals[tokens, gold[tokens]],
-        unknown=np.isin(tokens, lattice.source.model.unknown(batch)),
-    )
+    np.add.at(marginals, (np.arange(len(gold))[:, None], places[lattice.candidates]), lattice.state_marginals)
+    gold, predicted = gold[tokens], places[tags_of_states(lattice.potentials, states)[tokens]]
+    likeliest = predicted if as_decoded else marginals.argmax(axis=1)[tokens]
+    chances = marginals[tokens, likeliest], marginals[tokens, gold]
+    unknown = np.isin(tokens, lattice.source.model.unknown(lattice.batch))
+    return Answers.at(lattice.batch, tokens, gold, predicted, likeliest, *chances, unknown)

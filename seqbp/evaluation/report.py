@@ -11,6 +11,7 @@ from seqbp.evaluation import charts, formatting
 from seqbp.evaluation.audit import suspects
 from seqbp.evaluation.cross_validation import as_evaluation
 from seqbp.evaluation.metrics import Scores
+from seqbp.evaluation.pipelines import PipelineEvaluation, shared_columns
 from seqbp.evaluation.significance import RESAMPLES, Result, compare, confidence_intervals
 
 ERRORS_SHOWN = 25
@@ -25,8 +26,8 @@ _TEMPLATES = jinja2.Environment(
 
 def write_report(
     path: FilePath,
-    evaluation: Result,
-    other: Result | None = None,
+    evaluation: Result | PipelineEvaluation,
+    other: Result | PipelineEvaluation | None = None,
     *,
     names: Sequence[str] | None = None,
     title: str = "Evaluation",
@@ -37,7 +38,7 @@ def write_report(
 
     Args:
         path: Where to write. It replaces only an earlier report.
-        evaluation: A result of `evaluate` or `cross_validate`.
+        evaluation: A result of `evaluate` or `cross_validate`. A pipeline's page has a part for each column.
         other: A second result on the same corpus, for the page to compare with the first.
         names: A name for each result.
         title: The page's heading.
@@ -48,26 +49,41 @@ def write_report(
 
     >>> seqbp.write_report("report.html", seqbp.evaluate(seqbp.load("en"), "corpora/sample.conllu"))
     """
-    results = [evaluation] if other is None else [evaluation, other]
+    results: list[Any] = [evaluation] if other is None else [evaluation, other]
     if names is None:
         names = ["model"] if other is None else ["first model", "second model"]
     if isinstance(names, str) or not isinstance(names, Sequence) or len(names) != len(results):
         raise SeqbpError(f"names must be a list with one name for each result, so {len(results)} here, not {names!r}")
     check_output(path, REPORT)
-    drawing, evaluations = {"resamples": resamples, "seed": seed}, list(map(as_evaluation, results))
+    drawing, summaries = {"resamples": resamples, "seed": seed}, []
+    if all(isinstance(each, PipelineEvaluation) for each in results):
+        summaries, columns = [(name, formatting.measures_table(each)) for name, each in zip(names, results)], []
+        for name in shared_columns(results):
+            features = [each.per_feature for each in results if name == "feats"]
+            own = [each.columns[name] for each in results]
+            columns.append(_column(own, names, drawing, features, heading=name.upper(), prefix=f"{name}-"))
+    else:
+        columns = [_column(results, names, drawing, [], heading=title, prefix="")]
+    page = _TEMPLATES.get_template("report.html").render(title=title, summaries=summaries, columns=columns)
+    with atomic_write(path) as file:
+        file.write(page.encode(errors="backslashreplace"))  # a file's name need not be valid Unicode
+
+
+def _column(results: list[Result], names: Sequence[str], drawing: dict[str, int], features: Any, **words: str) -> str:
+    """The part of the page for one column."""
+    evaluations = list(map(as_evaluation, results))
     scored = [each.predictions.scored for each in evaluations]
-    page = _TEMPLATES.get_template("report.html").render(
-        drawing | {"title": title, "names": names, "formatting": formatting},
-        comparison=None if other is None else compare(evaluation, other, **drawing),
+    return _TEMPLATES.get_template("column.html").render(
+        drawing | words | {"names": names, "formatting": formatting},
+        comparison=compare(results[0], results[1], **drawing) if len(results) == 2 else None,
         models=[_describe(name, result, drawing) for name, result in zip(names, results)],
         reliability=charts.Plot(list(map(charts.reliability_points, scored))),
         coverage=charts.coverage_plot(scored),
         matrices=charts.confusion_tables([each.predictions for each in evaluations]),
+        per_feature=_side_by_side(features),
         per_span=_side_by_side([each.per_span for each in evaluations]),
         per_tag=_side_by_side([each.per_tag for each in evaluations]),
     )
-    with atomic_write(path) as file:
-        file.write(page.encode(errors="backslashreplace"))  # a file's name need not be valid Unicode
 
 
 def _describe(name: str, result: Result, drawing: dict[str, int]) -> dict[str, Any]:

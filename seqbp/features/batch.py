@@ -20,6 +20,7 @@ class Batch:
         self.first = first
         self._given = list(sentences)
         self.words: list[str] = []
+        self.columns: dict[str, list[str]] = {}  # for all the tokens; these come before the sentences' own
         self.ends = [0]
         for index, sentence in enumerate(self._given):
             if type(sentence) is not list:  # a list of words needs no Sentence, and that is the usual case

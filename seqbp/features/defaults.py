@@ -68,9 +68,43 @@ TREE = (
 )
 
 
-def default_templates(columns: int, is_tree: bool, word_features: bool = True) -> tuple[str, ...]:
-    of_columns = [template for index in range(columns) for template in _for_input(index)]
-    return (*(WORDS if word_features else ()), *of_columns, *(TREE if is_tree else ()))
+# For morphological features, which depend on what is inside the word more than on its neighbours.
+MORPHOLOGY = (
+    *("", "form[0]", "lower[0]", "shape1[0]", "length12[0]", "tags10[0]", "casings10[0] initial1[0]", "ending[0]"),
+    *("stem2[0] ending[0]", "stem5[0]", "tail5[0]", "guess1[0]", "guess2[0]", "likely3[0]"),
+    *(f"suffix{size}[0]" for size in range(1, 8)),
+    *(f"inner{size}[0]" for size in range(1, 7)),
+    *(f"prefix{size}[0]" for size in range(2, 6)),
+    *(f"{name}[{offset:+}]" for name in ("lower", "suffix2", "suffix3", "guess1", "likely3") for offset in (-1, 1)),
+    *(f"{name}[{offset:+}]" for name in ("lower", "likely1") for offset in (-2, 2)),
+    *(
+        f"{own}[0] {other}[{offset:+}]"
+        for own in ("lower", "suffix2")
+        for other in ("lower", "likely1")
+        for offset in (-1, 1)
+    ),
+    *("likely3[0] lower[-1]", "likely3[0] lower[+1]", "suffix1[0] suffix1[+1]"),
+)
+
+
+def default_templates(
+    columns: int, is_tree: bool, word_features: bool = True, morphology: bool = False
+) -> tuple[str, ...]:
+    of_words, for_input = (MORPHOLOGY, _beside_morphology) if morphology else (WORDS, _for_input)
+    of_columns = [template for index in range(columns) for template in for_input(index)]
+    return (*(of_words if word_features else ()), *of_columns, *(TREE if is_tree else ()))
+
+
+def _beside_morphology(index: int) -> tuple[str, ...]:
+    far_before, before, own, after, far_after = (f"input{index}[{at}]" for at in NEIGHBOURS[:5])
+    spellings = (
+        [f"{kind}{size}[0]" for kind in ("suffix", "inner") for size in range(1, 5)] if index == 0 else ["suffix2[0]"]
+    )
+    return (
+        *(own, f"{before} {own}", f"{own} {after}", f"{far_before} {before} {own}", f"{own} {after} {far_after}"),
+        *(f"{word} {own}" for word in ("lower[-1]", "lower[0]", "lower[+1]", *spellings)),
+        *(f"lower[0] {before}", f"lower[0] {after}", f"suffix2[0] {after}"),
+    )
 
 
 def _for_input(index: int) -> tuple[str, ...]:

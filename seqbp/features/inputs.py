@@ -43,7 +43,7 @@ class Inputs:
     @staticmethod
     def load(parts: Parts, structure: Structure) -> "Inputs":
         inputs = Inputs(structure, parts.strings("columns"), parts.value("has_features", bool))
-        if parts.header["version"] < 3:
+        if parts.version < 3:
             return inputs
         seen = parts.value("column_values", list)
         are_names = all(each is None or (type(each) is list and set(map(type, each)) <= {str}) for each in seen)
@@ -127,6 +127,8 @@ def _is_foreign(words: list[str], values: list[str], seen: frozenset[str]) -> bo
 
 def column_values(batch: Batch, names: tuple[str, ...], place: int) -> list[str]:
     """The values of the input names[place]. A file without a header may hold just the inputs, in order."""
+    if names[place] in batch.columns:
+        return batch.columns[names[place]]
     values: list[str] = []
     for index, sentence in enumerate(batch.sentences):
         name, found = names[place], sentence.columns

@@ -11,6 +11,7 @@ from seqbp._jit.simd import LANES, convert, load, load_part, prefetch, square_ro
 from seqbp._support.arrays import Array, paged_full
 from seqbp.features.scoring import add_rows, clear, write_scores
 
+_LINE = 16  # float32s in a cache line
 ALL_ONES = np.empty(0, np.float32)
 NONE_REMEMBERED = np.empty(0, np.int64)
 
@@ -42,6 +43,10 @@ class Optimiser:
         self._sizes = np.diff(examples.features.starts)
         self._kept = examples
 
+    def restart(self) -> None:
+        self.rows.fill(0)
+        self._squares.fill(self.settings.initial_accumulator)
+
     def resume(self, tags: Array, rows: Array, squares: Array) -> None:
         """Start the first features from `rows`, which cover some tags. Another tag starts as a typical one."""
         self.rows[: len(rows), : self.tags] = np.median(rows, axis=1, keepdims=True)
@@ -71,7 +76,23 @@ class Optimiser:
         return 1 - self.settings.dropout
 
 
-_LINE = 16  # float32s in a cache line
+class DenseAdaGrad:
+    """The same for a small array, all of which moves at every step."""
+
+    def __init__(self, shape: tuple[int, ...], rate: float, initial_accumulator: float = 0.01) -> None:
+        self._shape, self._rate, self._initial = shape, rate, initial_accumulator
+        self.restart()
+
+    def restart(self) -> None:
+        self.weights, self._squares = np.zeros(self._shape), np.full(self._shape, self._initial)
+
+    def resume(self, cells: Any, weights: Array, squares: float) -> None:
+        self.weights[cells] = weights
+        self._squares[: len(weights)] += squares
+
+    def step(self, gradient: Array, decay: float) -> None:
+        self._squares += gradient**2
+        self.weights -= self._rate * decay * gradient / np.sqrt(self._squares)
 
 
 @helper

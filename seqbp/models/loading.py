@@ -8,10 +8,11 @@ from seqbp.features.structure import Structure
 from seqbp.models.crf.model import Crf
 from seqbp.models.hmm.model import Hmm
 from seqbp.models.hmm.textbook import TableHmm
-from seqbp.models.labels import MAX_TAGS
+from seqbp.models.labels import MAX_DENSE_TAGS, MAX_TAGS
 from seqbp.models.model import Model
+from seqbp.models.pruned.model import PrunedCrf
 
-KINDS: dict[str, Any] = {"crf": Crf, "tree": Crf, "hmm": Hmm, "hmt": Hmm, "table": TableHmm}
+KINDS: dict[str, Any] = {"crf": Crf, "tree": Crf, "hmm": Hmm, "hmt": Hmm, "table": TableHmm, "pruned": PrunedCrf}
 TREE_KINDS = ("tree", "hmt")
 
 
@@ -25,8 +26,11 @@ def read_model(parts: Parts) -> Model:
     require(bool(tags) and list(tags) == sorted(tags), "its tags are not sorted")
     if kind == "table":
         return KINDS[kind].load(parts, tags)
-    require(kind in KINDS and len(tags) <= 2 * MAX_TAGS, "its kind or size is unknown")
+    require(
+        kind in KINDS and len(tags) <= (MAX_TAGS if kind == "pruned" else 2 * MAX_DENSE_TAGS),
+        "its kind or size is unknown",
+    )
     structure, name = Structure(kind in TREE_KINDS, parts.strings("relations")), parts.value("scheme", str, type(None))
     require(not (name and structure.is_tree), "a tree has a span scheme")
-    notation = parts.value("notation", str) if name and parts.header["version"] >= 3 else "B-X without M"
+    notation = parts.value("notation", str) if name and parts.version >= 3 else "B-X without M"
     return KINDS[kind].load(parts, tags, structure, Scheme(name, notation) if name else None)

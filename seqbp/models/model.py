@@ -1,7 +1,7 @@
 """What a tagger needs from a model, and what training hands to one."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -9,12 +9,12 @@ from seqbp._support.arrays import Array
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.spans import Scheme, find_scheme, repair_corpus
 from seqbp.engine.edges.dense import Tables
-from seqbp.engine.edges.transitions import Transitions
+from seqbp.engine.forest import tree_of_nodes
 from seqbp.engine.potentials import Potentials
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
 from seqbp.features.structure import Layout, Structure
-from seqbp.models.labels import Labels, find_tags, tag_sequences, well_formed_pairs
+from seqbp.models.labels import Labels, check_dense, find_tags, refuse_open_class, tag_sequences, well_formed_pairs
 
 
 class Model(Protocol):
@@ -28,8 +28,6 @@ class Model(Protocol):
     def structure(self) -> Structure: ...
     @property
     def scheme(self) -> Scheme | None: ...
-    @property
-    def transitions(self) -> Transitions: ...
 
     def potentials(self, batch: Batch) -> Potentials: ...
 
@@ -38,6 +36,28 @@ class Model(Protocol):
 
     def saved(self) -> dict[str, Any]:
         """Its own fields of a model file. The static method `load` reads them."""
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class PrunedPotentials(Potentials):
+    """Each token's states are its own candidates, and each edge has a table of its own."""
+
+    tags: Array  # (token, state) -> tag
+    counts: Array  # token -> how many of its states are candidates; the rest are padding
+
+    def _expected_scores(self) -> Array:
+        """Straight from the edge marginals, as counts by type would grow with the square of the length."""
+        tables = cast(Tables, self.transitions).tables[: len(self.scores)]
+        by_edge = np.einsum("nab,nab->n", self.edge_marginals(), np.where(tables > -np.inf, tables, 0.0))
+        by_node = np.einsum("nk,nk->n", self.marginals(), np.where(self.scores > -np.inf, self.scores, 0.0))
+        return np.bincount(tree_of_nodes(self.forest), by_edge + by_node, len(self.forest.bounds) - 1)
+
+
+def tags_of_states(potentials: Potentials, states: Array) -> Array:
+    """The tag numbers of states[..., token]."""
+    if isinstance(potentials, PrunedPotentials):
+        return potentials.tags[np.arange(states.shape[-1]), states]
+    return states
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +75,7 @@ class TrainingData:
         batch = Batch(corpus)
         sequences = tag_sequences(batch.sentences)
         tags = find_tags(sequences, old.tags if old else ())
+        refuse_open_class(batch.words, sequences, tags)
         structure = Structure.of_trees(batch, relations) if is_tree else Structure()
         if old:
             known = old.structure.relations
@@ -74,6 +95,8 @@ class TrainingData:
             tags = find_tags(sequences, old.tags if old else ())
         layout = structure.layout(batch)
         forest, labels = layout.forest(batch.describe_token), Labels.of(sequences, tuple(sorted(tags)))
+        if scheme or is_tree:
+            check_dense(labels.tags, "a tree tagger" if is_tree else "a tagger of spans")
         if scheme and not labels.certain.all():  # gaps can hide a fault from `repair`
             steps = Tables.free(len(tags)).forbidding(well_formed_pairs(scheme, labels.tags))
             free = Potentials(np.zeros((len(batch.words), len(tags))), forest, steps, describe=batch.describe)

@@ -18,7 +18,7 @@ from seqbp.models.hmm.baum_welch import Text
 from seqbp.models.hmm.model import Hmm
 from seqbp.models.hmm.textbook import TableHmm
 from seqbp.models.hmm.training import blank_hmm
-from seqbp.models.labels import MAX_TAGS, Labels, find_tags
+from seqbp.models.labels import MAX_DENSE_TAGS, Labels, find_tags
 from seqbp.tagging.chunks import chunks
 from seqbp.tagging.constraints import Choice, ConstrainedModel
 from seqbp.tagging.tagger import Tagger, Words, unwrap
@@ -106,7 +106,7 @@ def baum_welch(
 def _from_scratch(states: int | None, dictionary: Any, batch: Batch, rng: np.random.Generator) -> Tagger:
     """An HMM with random tables, over `states` nameless tags or else the dictionary's."""
     if states is not None:
-        count = as_count(states, "states", 1, MAX_TAGS)
+        count = as_count(states, "states", 1, MAX_DENSE_TAGS)
         tags, entries = tuple(f"{state:0{len(str(count - 1))}}" for state in range(count)), {}
     else:
         items = list(dictionary.items()) if isinstance(dictionary, Mapping) else []

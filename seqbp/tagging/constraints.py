@@ -2,26 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from seqbp._jit.hashing import KeyTable
+from seqbp._support.archive import Parts, Section
 from seqbp._support.arrays import Array
 from seqbp._support.checks import are_booleans, as_mask, members
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.values import candidates
 from seqbp.engine.edges.dense import Tables
 from seqbp.engine.edges.transitions import Transitions, allowed_pairs
+from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.features.spelling import composed, keys_of, look_up
 from seqbp.features.structure import ROOT
 from seqbp.models.labels import Labels
-from seqbp.models.model import Model
+from seqbp.models.loading import model_fields, read_model
+from seqbp.models.model import Model, PrunedPotentials
 from seqbp.tagging.spans import SpanEvents
 
 Choice = str | Iterable[str] | Array  # a tag, a set of tags, or a boolean mask of the tagger's
@@ -36,6 +39,7 @@ class ConstrainedModel:
     model: Model
     lexicon: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a word in NFC -> its only tags
     forbidden: tuple[Pair, ...] = ()
+    earlier: Mapping[str, "ConstrainedModel"] = field(default_factory=dict)  # what fills the columns that it reads
 
     def adding(self, lexicon: Mapping[str, Choice] | None, forbidden: Iterable[Pair] = ()) -> "ConstrainedModel":
         """Every constraint holds, so a word that already has an entry keeps only the tags that both allow."""
@@ -50,7 +54,7 @@ class ConstrainedModel:
                 earlier = f"this tagger already limits {word!r} to {self.lexicon[word]}"
                 raise ImpossibleError(f"{earlier}, so it cannot be in {tuple(sorted(tags))}")
         pairs = map(self._as_pair, forbidden if isinstance(forbidden, Iterable) else [forbidden])
-        return ConstrainedModel(self.model, entries, tuple(dict.fromkeys([*self.forbidden, *pairs])))
+        return replace(self, lexicon=entries, forbidden=tuple(dict.fromkeys([*self.forbidden, *pairs])))
 
     def _as_pair(self, pair: Any) -> Pair:
         if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
@@ -63,6 +67,16 @@ class ConstrainedModel:
                 raise unknown_name("tag", tag, self.model.tags)
         return previous, following
 
+    def saved(self, with_earlier: bool = True) -> dict[str, Any]:
+        earlier = {"earlier": saved_stages(self.earlier)} if with_earlier and self.earlier else {}
+        return model_fields(self.model) | {"only_tags": self.lexicon, "forbidden": self.forbidden} | earlier
+
+    @staticmethod
+    def load(parts: Parts) -> "ConstrainedModel":
+        earlier = load_stages(parts.section("earlier")) if "earlier" in parts.header else {}
+        model = ConstrainedModel(read_model(parts), earlier=earlier)
+        return model.adding(parts.value("only_tags", dict), parts.value("forbidden", list))
+
     def pair_mask(self) -> Array:
         """The pairs that are not forbidden, as `Transitions.forbidding` takes them."""
         number_of: dict[str | None, int] = {tag: state for state, tag in enumerate(self.model.tags)}
@@ -74,14 +88,23 @@ class ConstrainedModel:
         return mask
 
     @cached_property
-    def transitions(self) -> Transitions:
-        return self.model.transitions.forbidding(self.pair_mask())
+    def _pairs(self) -> Array:
+        return self.pair_mask()
 
     @cached_property
-    def support(self) -> Tables | None:
-        """Scores of 0 for the pairs that are possible and -inf for the others; None if all are."""
-        pairs = self.transitions.support()
-        return pairs if pairs.tables.any() or pairs.start.any() or pairs.end.any() else None
+    def _transitions(self) -> Transitions:
+        return cast(Any, self.model).transitions.forbidding(self._pairs)
+
+    def without_forbidden(self, potentials: Potentials) -> Potentials:
+        if not isinstance(potentials, PrunedPotentials):
+            return replace(potentials, transitions=self._transitions)
+        tags, bounds, tables = potentials.tags, potentials.forest.bounds, cast(Tables, potentials.transitions).tables
+        firsts, lasts = bounds[:-1][np.diff(bounds) > 0], bounds[1:][np.diff(bounds) > 0] - 1
+        scores = potentials.scores.copy()
+        scores[firsts] = np.where(self._pairs[-1, tags[firsts]], scores[firsts], -np.inf)
+        scores[lasts] = np.where(self._pairs[tags[lasts], -1], scores[lasts], -np.inf)
+        allowed = self._pairs[np.roll(tags, 1, axis=0)[:, :, None], tags[:, None]] if len(tags) else True
+        return replace(potentials, scores=scores, transitions=Tables(np.where(allowed, tables, -np.inf)))
 
     @cached_property
     def tag_names(self) -> Array:
@@ -112,6 +135,18 @@ class ConstrainedModel:
         if self.lexicon:
             mask = self.labels(batch).mask() if mask is None else mask & self.labels(batch).mask()
         return mask
+
+
+def saved_stages(stages: Mapping[str, ConstrainedModel]) -> Section:
+    return Section({column: Section(stage.saved(with_earlier=False)) for column, stage in stages.items()})
+
+
+def load_stages(parts: Parts) -> dict[str, ConstrainedModel]:
+    """Each stage may read the columns of those before it."""
+    stages: dict[str, ConstrainedModel] = {}
+    for column in parts.header:
+        stages[column] = replace(ConstrainedModel.load(parts.section(column)), earlier=dict(stages))
+    return stages
 
 
 def lexicon_of(corpus: Corpus, source: str) -> dict[str, set[str]]:

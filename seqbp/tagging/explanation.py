@@ -1,9 +1,9 @@
 """Why a tagger prefers one tag to another."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from seqbp._support.printing import printable
 from seqbp.engine.edges.backoff import Trigrams
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.models.crf.model import Crf
+from seqbp.models.model import PrunedPotentials, tags_of_states
+from seqbp.models.pruned.model import PrunedCrf
 from seqbp.tagging.factors import factors
 from seqbp.tagging.lattice import Lattice
 
@@ -56,12 +58,17 @@ def explain(lattice: Lattice, position: int, tag: str | None, rival: str | None)
     for name in tag, rival:
         if name is not None and name not in tags:
             raise unknown_name("tag", name, tags)
-    best = lattice.decode(exact=True)
+    best = tags_of_states(lattice.potentials, lattice.states(exact=True))
     by_probability = [best[position], *np.argsort(-lattice.marginals[position], kind="stable")]
     first = next(each for each in by_probability if tags[each] != rival) if tag is None else tags.index(tag)
     second = next(each for each in by_probability if each != first) if rival is None else tags.index(rival)
 
     pair = np.array([first, second])
+    if isinstance(lattice.potentials, PrunedPotentials):  # the two become this word's candidates
+        pinned: list[Any] = [tags[each] for each in best]
+        pinned[position] = {tags[first], tags[second]}
+        lattice = Lattice(replace(lattice.source, lexicon={}), lattice.batch, [pinned])
+        best, pair = np.zeros_like(best), (lattice.candidates[position] == pair[:, None]).argmax(axis=1)
     terms = [*_word_terms(lattice, position, pair), *_edge_terms(lattice, best, position, pair)]
     if np.any([weights == -np.inf for _, weights in terms], axis=0).all():
         raise ImpossibleError(f"both {tags[first]} and {tags[second]} are ruled out here, so neither is preferred")
@@ -72,11 +79,14 @@ def explain(lattice: Lattice, position: int, tag: str | None, rival: str | None)
 
 def _word_terms(lattice: Lattice, position: int, pair: Array) -> Iterator[tuple[str, Array]]:
     model, scores = lattice.source.model, lattice.potentials.scores[position, pair]
-    if not isinstance(model, Crf):
+    if not isinstance(model, Crf | PrunedCrf):
         yield f"emission of {lattice.batch.words[position]}", scores
         return
     yield "the lexicon's constraint", np.where(scores == -np.inf, scores, 0.0)
-    yield from ((name, row[pair]) for name, row in model.reasons(lattice.batch, position))
+    reasons = [(name, row[lattice.candidates[position, pair]]) for name, row in model.reasons(lattice.batch, position)]
+    yield from reasons
+    if isinstance(model, PrunedCrf):
+        yield "the tag dictionary", scores - sum(row for _, row in reasons)
 
 
 def _edge_terms(lattice: Lattice, best: Array, position: int, pair: Array) -> Iterator[tuple[str, Array]]:
@@ -91,6 +101,8 @@ def _edge_terms(lattice: Lattice, best: Array, position: int, pair: Array) -> It
         return
     for positions, table in islice(factors(lattice.potentials), len(words), None):
         if position in positions:
-            ends = ["this word" if each == position else f"{words[each]}/{tags[best[each]]}" for each in positions]
+            ends = [
+                "this word" if each == position else f"{words[each]}/{lattice.names(best)[each]}" for each in positions
+            ]
             name = f"transition from {ends[0]} to {ends[1]}" if len(ends) == 2 else "an end of the sentence"
             yield name, table[tuple(paths[list(positions)])]

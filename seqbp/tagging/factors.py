@@ -1,6 +1,6 @@
 """One sentence's distribution as a list of factors, which is how a factor graph and an explanation see it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,12 +9,26 @@ from seqbp.engine.edges.backoff import Trigrams
 from seqbp.engine.edges.dense import Tables
 from seqbp.engine.potentials import Potentials
 from seqbp.errors import TooLargeError
+from seqbp.models.model import PrunedPotentials
 
 MAX_TRIGRAM_TAGS = 150
 
 
-def factors(potentials: Potentials) -> Iterator[tuple[tuple[int, ...], Array]]:
-    """(positions, their scores): one for each word, then those of the edges, which share their tables."""
+def state_names(potentials: Potentials, tags: Sequence[str]) -> list[Sequence[str]]:
+    """For each word, all the tags or else its candidates."""
+    if not isinstance(potentials, PrunedPotentials):
+        return [tags] * len(potentials.scores)
+    return [[tags[tag] for tag in row[:count]] for row, count in zip(potentials.tags, potentials.counts)]
+
+
+def factors(potentials: Potentials, sizes: Sequence[int] = ()) -> Iterator[tuple[tuple[int, ...], Array]]:
+    """(positions, their scores): one for each word, then those of the edges, which share their tables.
+
+    `sizes` are the words' numbers of candidates, to leave out a pruned CRF's padding.
+    """
+    if isinstance(potentials, PrunedPotentials) and sizes:
+        yield from ((at, table[tuple(slice(sizes[each]) for each in at)]) for at, table in factors(potentials))
+        return
     transitions, (nodes, above, _) = potentials.transitions, potentials.forest
     yield from (((position,), scores) for position, scores in enumerate(potentials.scores))
     if len(nodes) and isinstance(transitions, Trigrams):

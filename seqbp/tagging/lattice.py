@@ -4,15 +4,21 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from seqbp._support.arrays import Array
+from seqbp._support.checks import check_size
 from seqbp.engine.beam import best_by_beam
 from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError, unknown_name
 from seqbp.features.batch import Batch
+from seqbp.features.structure import ROOT
+from seqbp.models.labels import Labels
+from seqbp.models.model import PrunedPotentials, tags_of_states
+from seqbp.models.pruned.model import PrunedCrf
 from seqbp.tagging.constraints import Allowed, ConstrainedModel
 
 DECODERS = ("viterbi", "marginal")
@@ -24,13 +30,45 @@ class Lattice:
     Arrays cover all the batch's tokens, end to end. Users see it through `BatchPosterior` and `TagPosterior`.
     """
 
-    def __init__(self, source: ConstrainedModel, batch: Batch, allowed: Sequence[Allowed] | None = None) -> None:
-        self.source, self.batch, self.tags = source, batch, source.model.tags
-        self._unmasked = source.model.potentials(batch)
+    def __init__(
+        self,
+        source: ConstrainedModel,
+        batch: Batch,
+        allowed: Sequence[Allowed] | None = None,
+        wanted: Labels | None = None,
+    ) -> None:
+        """Under a pruned CRF, the best of each token's `wanted` tags is one of its candidates."""
+        self.source, self.batch, self.tags, model = source, batch, source.model.tags, source.model
+        for column, stage in source.earlier.items():
+            if column not in batch.columns:
+                batch.columns[column] = _given_or_predicted(column, stage, batch)
+        mask = source.mask(batch, allowed)
+        if not isinstance(model, PrunedCrf):
+            self._unmasked = model.potentials(batch)
+        elif mask is None:
+            self._unmasked = model.potentials(batch, wanted, only=False)
+        else:  # an allowed tag joins the candidates
+            self._unmasked = model.potentials(batch, Labels.of_mask(mask, self.tags))
         if source.forbidden:
-            self._unmasked = replace(self._unmasked, transitions=source.transitions)
-        self._mask = source.mask(batch, allowed)
+            self._unmasked = source.without_forbidden(self._unmasked)
+        self._mask = None if mask is None else self.by_state(mask)
         self.potentials = self._unmasked if self._mask is None else self._unmasked.masked(self._mask)
+
+    @property
+    def candidates(self) -> Array:
+        """The tag number of each (token, state)."""
+        if isinstance(self._unmasked, PrunedPotentials):
+            return self._unmasked.tags
+        return np.broadcast_to(np.arange(len(self.tags)), self._unmasked.scores.shape)
+
+    def is_candidate(self, tokens: Array, states: Array) -> Array | slice:
+        """An index that leaves out the states that are only padding."""
+        return states < self._unmasked.counts[tokens] if isinstance(self._unmasked, PrunedPotentials) else slice(None)
+
+    def by_state(self, values: Array) -> Array:
+        """(token, tag) values as (token, state)."""
+        is_pruned = isinstance(self._unmasked, PrunedPotentials)
+        return np.take_along_axis(values, self.candidates, axis=1) if is_pruned else values
 
     def ask(self, query: Callable[..., Any], *arguments: Any) -> Any:
         """query(potentials, *arguments). A contradiction is traced to the first token whose constraint causes it."""
@@ -43,25 +81,62 @@ class Lattice:
         raise ImpossibleError(f"{self.batch.describe_token(token)}: the constraints leave no possible tag")
 
     @cached_property
-    def marginals(self) -> Array:
-        """P(token i has tag k), as (N, K). It is shared, so do not change it."""
+    def state_marginals(self) -> Array:
+        """P(token i is in state s). It is shared, so do not change it."""
         return self.ask(Potentials.marginals)
 
-    def decode(self, decoder: str = "viterbi", exact: bool = False) -> Array:
-        """Every token's best tag, as a number. Unless `exact`, an order-2 HMM uses its beam."""
+    @property
+    def marginals(self) -> Array:
+        """P(token i has tag k), as (N, K). It may be shared, so do not change it."""
+        if not isinstance(self.potentials, PrunedPotentials):
+            return self.state_marginals
+        check_size(len(self.batch.words) * len(self.tags), "these marginals", "use likely_tags")
+        marginals, tokens = np.zeros((len(self.batch.words), len(self.tags))), np.arange(len(self.batch.words))
+        np.add.at(marginals, (tokens[:, None], self.candidates), self.state_marginals)
+        return marginals
+
+    def edge_marginals(self) -> Array:
+        by_state, tags = self.ask(Potentials.edge_marginals), self.candidates
+        if not isinstance(self.potentials, PrunedPotentials):
+            by_state[np.flatnonzero(self.potentials.types == ROOT)] = 0.0
+            return by_state
+        check_size(len(tags) * len(self.tags) ** 2, "these edge marginals", "ask for the probability of each pair")
+        marginals, tokens = np.zeros((len(tags), len(self.tags), len(self.tags))), np.arange(len(tags))
+        np.add.at(marginals, (tokens[:, None, None], tags[tokens - 1, :, None], tags[:, None]), by_state)
+        return marginals
+
+    def states(self, decoder: str = "viterbi", exact: bool = False) -> Array:
+        """Every token's best state. Unless `exact`, an order-2 HMM uses its beam."""
         if decoder == "viterbi":
             return self.ask(Potentials.best if exact else best_by_beam)
         if decoder != "marginal":
             raise unknown_name("decoder", decoder, DECODERS)
-        if self.source.support is None:
-            return self.marginals.argmax(axis=1)
+        if not (self.source.forbidden or self.source.model.scheme or self.source.model.kind == "table"):
+            return self.state_marginals.argmax(axis=1)
         # Posterior decoding: the most right tags in expectation, among the sequences that are possible.
-        possible = np.where(self.potentials.scores > -np.inf, self.marginals, -np.inf)
-        return replace(self.potentials, scores=possible, transitions=self.source.support).best()
+        possible = np.where(self.potentials.scores > -np.inf, self.state_marginals, -np.inf)
+        return replace(self.potentials, scores=possible, transitions=self.potentials.transitions.support()).best()
 
     def names(self, states: Array) -> list[Any]:
-        """Tag numbers as tags, in lists nested as the array is."""
-        return self.source.tag_names[states].tolist()
+        """states[..., token] as tags, in lists nested as the array is."""
+        return self.source.tag_names[tags_of_states(self.potentials, states)].tolist()
+
+    def confidences(self, states: Array) -> Array:
+        """The probability of each token's state."""
+        return self.state_marginals[np.arange(len(states)), states]
+
+
+def _given_or_predicted(column: str, stage: ConstrainedModel, batch: Batch) -> list[str]:
+    """A sentence's own values of a column, or those of the stage that fills it where the sentence has none."""
+    given = [sentence.columns.get(column, ()) for sentence in batch.sentences]
+    has_values = [
+        len(own) == len(sentence) and not set(own) <= {"_", ""} for own, sentence in zip(given, batch.sentences)
+    ]
+    if not all(has_values):
+        lattice = Lattice(stage, batch)
+        predicted = batch.split(lattice.names(lattice.states()))
+        given = [own if has else other for own, has, other in zip(given, has_values, predicted)]
+    return list(chain.from_iterable(given))
 
 
 def _contradicts(unmasked: Potentials, mask: Array, token: int) -> bool:

@@ -4,9 +4,12 @@ import functools
 import io
 import os
 from pathlib import Path
+from typing import IO
 
+from seqbp._support.archive import read_archive
 from seqbp._support.files import FilePath
 from seqbp.errors import SeqbpError
+from seqbp.tagging.pipeline import KIND, Pipeline, pipeline_of, read_pipeline
 from seqbp.tagging.table_hmm import TableTagger
 from seqbp.tagging.tagger import Tagger, read_tagger
 
@@ -30,13 +33,36 @@ def load(path: FilePath) -> Tagger:
     >>> seqbp.load("en-ptb").tag(["The", "dog"])
     [('The', 'DT'), ('dog', 'NN')]
     """
+    return _as_tagger(open_model(path), path)
+
+
+def pipeline(path: FilePath) -> Pipeline:
+    """Open a saved pipeline. A model file holds only data, so opening one runs no code.
+
+    Args:
+        path: A file from `Pipeline.save`; or a tagger as `load` takes it, for a pipeline of one column.
+
+    Returns:
+        The pipeline.
+
+    Raises:
+        SeqbpError: The file cannot be opened, is not a model, or is damaged.
+
+    >>> seqbp.pipeline("en-ptb").annotate([["The", "dog"]])[0].columns
+    {'xpos': ['DT', 'NN']}
+    """
+    model = open_model(path)
+    return model if isinstance(model, Pipeline) else pipeline_of(model)
+
+
+def open_model(path: FilePath) -> Tagger | Pipeline:
     if isinstance(path, str) and path in BUNDLED:
         return _load_bundled(path)
     if not isinstance(path, str | os.PathLike):
         raise SeqbpError(f"a model is named by its path, not by {path!r}")
     try:
         with Path(path).open("rb") as file:
-            return _as_its_kind(read_tagger(file, os.fspath(path)))
+            return _read_model(file, os.fspath(path))
     except OSError as error:
         hint = f" (the bundled models are {' and '.join(BUNDLED)})" if isinstance(error, FileNotFoundError) else ""
         raise SeqbpError(f"cannot open the model {path}: {error.strerror}{hint}") from None
@@ -58,13 +84,26 @@ def from_bytes(data: bytes) -> Tagger:
     >>> seqbp.from_bytes(tagger.to_bytes()) == tagger
     True
     """
-    return _as_its_kind(read_tagger(io.BytesIO(data), "the data"))
+    return _as_tagger(_read_model(io.BytesIO(data), "the data"), "the data")
 
 
 @functools.cache
-def _load_bundled(name: str) -> Tagger:
-    return load(BUNDLED_FOLDER / f"{name}.seqbp")
+def _load_bundled(name: str) -> Tagger | Pipeline:
+    return open_model(BUNDLED_FOLDER / f"{name}.seqbp")
 
 
-def _as_its_kind(tagger: Tagger) -> Tagger:
+def _read_model(file: IO[bytes], name: str) -> Tagger | Pipeline:
+    parts = read_archive(file, name)
+    try:
+        if parts.header.get("kind") == KIND:
+            return read_pipeline(parts)
+        tagger = read_tagger(parts)
+    except SeqbpError as error:
+        raise SeqbpError(f"{name} is a damaged model: {error}") from None
     return TableTagger(**vars(tagger)) if tagger.kind == "table" else tagger
+
+
+def _as_tagger(model: Tagger | Pipeline, name: FilePath) -> Tagger:
+    if isinstance(model, Pipeline):
+        raise SeqbpError(f"{name} is a pipeline; open it with seqbp.pipeline, whose `taggers` has one for each column")
+    return model

@@ -1,6 +1,7 @@
 """The distribution over tag sequences, as users ask about it: for a batch of sentences, and for one."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
@@ -9,9 +10,9 @@ import numpy as np
 from seqbp._support.arrays import Array
 from seqbp._support.checks import as_count, as_fraction
 from seqbp._support.printing import printable
+from seqbp.corpus.tagsets import are_bundles, features_of
 from seqbp.engine.potentials import Potentials
 from seqbp.errors import SeqbpError, unknown_name
-from seqbp.features.structure import ROOT
 from seqbp.tagging.constraints import Allowed, Choice, position_mask
 from seqbp.tagging.heat_map import heat_map
 from seqbp.tagging.lattice import Lattice
@@ -36,25 +37,33 @@ class BatchPosterior:
 
     def edge_marginals(self) -> list[Array]:
         """For each sentence, P(the tag before word i, or its head's; its own tag), as (n, K, K)."""
-        marginals = self._lattice.ask(Potentials.edge_marginals)
-        marginals[np.flatnonzero(self._lattice.potentials.types == ROOT)] = 0.0
-        return self._batch.split(marginals)
+        return self._batch.split(self._lattice.edge_marginals())
 
     def likely_tags(self, threshold: float = 0.01) -> list[list[dict[str, float]]]:
         """For each word of each sentence, {tag: probability} of its best tag and any others that reach `threshold`."""
-        marginals, tags = self._lattice.marginals, self._lattice.tags
+        marginals, tags, numbers = self._lattice.state_marginals, self._lattice.tags, self._lattice.candidates
         threshold = 0.0 if threshold == 0 else as_fraction(threshold, "threshold")
         tokens, states = np.nonzero((marginals >= threshold) | (marginals == marginals.max(axis=1, keepdims=True)))
+        is_real = self._lattice.is_candidate(tokens, states)
+        tokens, states = tokens[is_real], states[is_real]
         order = np.argsort(-marginals[tokens, states], kind="stable")
         tokens, states = tokens[order], states[order]
         found: list[dict[str, float]] = [{} for _ in self._batch.words]
-        for token, state, probability in zip(tokens.tolist(), states.tolist(), marginals[tokens, states].tolist()):
-            found[token][tags[state]] = probability
+        for token, tag, probability in zip(
+            *(each.tolist() for each in (tokens, numbers[tokens, states], marginals[tokens, states]))
+        ):
+            found[token][tags[tag]] = probability
         return self._batch.split(found)
+
+    def feature_marginals(self) -> list[list[dict[str, float]]]:
+        """For each word of each sentence, {feature: probability}, such as {"Case=Nom": 0.9}, the likeliest first."""
+        if not are_bundles(self._lattice.tags):
+            raise SeqbpError("this tagger's tags are not bundles of features, as Case=Nom|Number=Sing would be")
+        return [list(map(_by_feature, words)) for words in self.likely_tags(math.ulp(0.0))]
 
     def best(self, decode: str = "viterbi") -> list[list[str]]:
         """Each sentence's best tags, where `decode` is "viterbi" or "marginal"."""
-        return self._batch.split(self._lattice.names(self._lattice.decode(decode, exact=True)))
+        return self._batch.split(self._lattice.names(self._lattice.states(decode, exact=True)))
 
     def top_k(self, k: int) -> list[list[tuple[list[str], float]]]:
         """For each sentence, its `k` most probable (tags, probability)."""
@@ -81,7 +90,7 @@ class BatchPosterior:
         if len(assignments) != len(self._batch):
             raise SeqbpError(f"there are {len(self._batch)} sentences but {len(assignments)} assignments")
         mask = position_mask(self._batch, assignments, self._lattice.tags, is_query=True)
-        return self._lattice.ask(Potentials.log_share, mask).tolist()
+        return self._lattice.ask(Potentials.log_share, self._lattice.by_state(mask)).tolist()
 
     def probability(self, assignments: Sequence[Allowed]) -> list[float]:
         """For each sentence, the probability of its entry in `assignments`, which are as in `log_prob`."""
@@ -125,6 +134,10 @@ class TagPosterior:
     def likely_tags(self, threshold: float = 0.01) -> list[dict[str, float]]:
         """For each word, {tag: probability} of its best tag and any that reach `threshold`, the likeliest first."""
         return self._batch_of_one.likely_tags(threshold)[0]
+
+    def feature_marginals(self) -> list[dict[str, float]]:
+        """For each word, the probability of each morphological feature, such as "Case=Nom", the likeliest first."""
+        return self._batch_of_one.feature_marginals()[0]
 
     def best(self, decode: str = "viterbi") -> list[str]:
         """The most probable tags; or with `decode="marginal"`, those with the most right in expectation."""
@@ -170,6 +183,13 @@ class TagPosterior:
 
     def _repr_html_(self) -> str:
         return heat_map(self.words, self.tags, self.marginals())
+
+
+def _by_feature(bundles: Mapping[str, float]) -> dict[str, float]:
+    totals: Counter[str] = Counter()
+    for bundle, probability in bundles.items():
+        totals.update(dict.fromkeys(features_of(bundle) or (), probability))
+    return {feature: min(total, 1.0) for feature, total in totals.most_common()}
 
 
 def format_tags(probabilities: Mapping[str, float]) -> str:

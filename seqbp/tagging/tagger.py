@@ -7,20 +7,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain
-from typing import IO, TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from seqbp._support.archive import read_archive, require, write_archive
+from seqbp._support.archive import Parts, read_archive, require, write_archive
 from seqbp._support.arrays import Array
 from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
 from seqbp._support.parallel import Workers, spread
 from seqbp.corpus.sentence import Corpus, Sentence
-from seqbp.errors import SeqbpError
+from seqbp.corpus.tagsets import features_of
+from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
-from seqbp.models.loading import model_fields, read_model
 from seqbp.tagging.chunks import Chunk, chunks
 from seqbp.tagging.constraints import Allowed, Choice, ConstrainedModel, Pair
 from seqbp.tagging.explanation import Explanation, explain
-from seqbp.tagging.factors import factors
+from seqbp.tagging.factors import factors, state_names
 from seqbp.tagging.lattice import Lattice
 from seqbp.tagging.posterior import BatchPosterior, TagPosterior
 
@@ -144,18 +144,29 @@ class Tagger:
         """
         return replace(self, _source=self._source.adding(lexicon, () if forbidden is None else forbidden))
 
+    def tags_with(self, *features: str) -> frozenset[str]:
+        """The bundles that have all these `features`, such as "Case=Nom": a set to use in a constraint or a query."""
+        bundles = {tag: set(features_of(tag) or ()) for tag in self.tags}
+        if unknown := set(features).difference(*bundles.values()):
+            raise unknown_name("feature", min(unknown), sorted(set().union(*bundles.values())))
+        return frozenset(tag for tag, own in bundles.items() if own.issuperset(features))
+
     def explain(self, words: Words, position: int, tag: str | None = None, rival: str | None = None) -> Explanation:
         """What favours `tag` over `rival` at a `position` from 0. By default: the best tag, and the next likeliest."""
         return explain(self._lattice(words), position, tag, rival)
 
     def factor_graph(self, words: Words, *, allowed: Allowed = None) -> "FactorGraph":
-        """One sentence's exact distribution as a `FactorGraph`, with variables 0..n-1 and states `tags`."""
+        """One sentence's exact distribution as a `FactorGraph`, with variables 0..n-1 and states `tags`.
+
+        Under a pruned CRF, a variable's states are that word's candidates.
+        """
         from seqbp.graphs import FactorGraph
 
         potentials, graph = self._lattice(words, allowed).potentials, FactorGraph()
-        for position in range(len(potentials.scores)):
-            graph.add_variable(position, self.tags)
-        graph.add_factors(list(factors(potentials)), log=True)
+        states = state_names(potentials, self.tags)
+        for position, names in enumerate(states):
+            graph.add_variable(position, names)
+        graph.add_factors(list(factors(potentials, list(map(len, states)))), log=True)
         return graph
 
     def to_nltk(self) -> "NltkTagger":
@@ -172,9 +183,8 @@ class Tagger:
 
     def to_bytes(self, compress: bool = True) -> bytes:
         """The contents of a model file, for `seqbp.from_bytes`. Without `compress` it is larger and quicker."""
-        header = model_fields(self._source.model)
+        header = self._source.saved()
         header |= {"column": self.column, "reading": self._reading, "about": self._about}
-        header |= {"only_tags": self._source.lexicon, "forbidden": self._source.forbidden}
         file = io.BytesIO()
         write_archive(file, header, compress)
         return file.getvalue()
@@ -183,7 +193,7 @@ class Tagger:
         return self.to_bytes(compress=False)
 
     def __setstate__(self, data: bytes) -> None:
-        vars(self).update(vars(read_tagger(io.BytesIO(data), "the data")))
+        vars(self).update(vars(read_tagger(read_archive(io.BytesIO(data), "the data"))))
 
     @cached_property
     def _digest(self) -> bytes:
@@ -202,17 +212,11 @@ class Tagger:
         return Lattice(self._source, Batch([words], None), None if allowed is None else [allowed])
 
 
-def read_tagger(file: IO[bytes], name: str) -> Tagger:
-    """The inverse of `Tagger.to_bytes`. `name` is the file's, for errors."""
-    parts = read_archive(file, name)
-    try:
-        lexicon, forbidden = parts.value("only_tags", dict), parts.value("forbidden", list)
-        reading = parts.value("reading", dict) if parts.header["version"] >= 3 else {}
-        require(all(type(value) is _READING.get(name) for name, value in reading.items()), "its reading is unknown")
-        source = ConstrainedModel(read_model(parts)).adding(lexicon, forbidden)
-        return Tagger(source, parts.value("column", str, type(None)), parts.value("about", dict), reading)
-    except SeqbpError as error:
-        raise SeqbpError(f"{name} is a damaged model: {error}") from None
+def read_tagger(parts: Parts) -> Tagger:
+    reading = parts.value("reading", dict) if parts.version >= 3 else {}
+    require(all(type(value) is _READING.get(name) for name, value in reading.items()), "its reading is unknown")
+    source = ConstrainedModel.load(parts)
+    return Tagger(source, parts.value("column", str, type(None)), parts.value("about", dict), reading)
 
 
 def unwrap(tagger: Tagger) -> ConstrainedModel:
@@ -235,7 +239,7 @@ def _on_chunk(work: Callable[[Lattice], Any], tagger: Tagger, chunk: Chunk) -> A
 
 
 def _tagged(decode: str, lattice: Lattice) -> Tagged:
-    return list(zip(lattice.batch.words, lattice.names(lattice.decode(decode))))
+    return list(zip(lattice.batch.words, lattice.names(lattice.states(decode))))
 
 
 def _tagged_sents(decode: str, lattice: Lattice) -> list[Tagged]:

@@ -10,17 +10,20 @@ from seqbp._support.checks import as_count, random_generator
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.streams.columns import find_column
+from seqbp.corpus.tagsets import are_bundles
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.features.custom import custom_features
 from seqbp.features.defaults import default_templates
 from seqbp.features.inputs import Inputs
 from seqbp.models.crf.model import Crf
-from seqbp.models.crf.training import Plan, train_crf
+from seqbp.models.crf.training import Learner, Plan, jackknife, train_crf
 from seqbp.models.hmm.model import Hmm
 from seqbp.models.hmm.training import train_hmm
-from seqbp.models.labels import find_tags, tag_sequences
+from seqbp.models.labels import check_dense, find_tags, tag_sequences
 from seqbp.models.model import Model, TrainingData
+from seqbp.models.pruned.model import PrunedCrf
+from seqbp.models.pruned.training import PrunedLearner, is_worth_pruning
 from seqbp.tagging.constraints import ConstrainedModel
 from seqbp.tagging.tagger import AnyCorpus, Tagger, unwrap
 
@@ -77,7 +80,7 @@ def train(
 
     Raises:
         SeqbpError: The corpus cannot be read or has no tags, or an option does not suit the kind or the corpus.
-        TooLargeError: There are over 1,000 tags.
+        TooLargeError: There are over 10,000 tags, or over 1,000 for spans, a tree or an HMM.
 
     >>> seqbp.train("corpora/sample.conllu", "hmm").tag(["The", "river"])
     [('The', 'DET'), ('river', 'NOUN')]
@@ -92,10 +95,15 @@ def train(
         order = as_count(default_order if order is None else order, "order", 1, 2)
         model = train_hmm(data, order, rng, old if isinstance(old, Hmm) else None, progress)
     else:
-        plan = _continue(data, old) if isinstance(old, Crf) else _plan(data, inputs, word_features is not False)
+        plan = (
+            _continue(data, old)
+            if isinstance(old, Crf | PrunedCrf)
+            else _plan(data, inputs, word_features is not False)
+        )
         epochs = None if epochs is None else as_count(epochs, "epochs", 1)
         dev_batch = None if dev is None else _dev(dev, corpus, plan, data)
-        model = train_crf(data, replace(plan, epochs=epochs, dev=dev_batch, progress=progress), rng)
+        plan = replace(plan, epochs=epochs, dev=dev_batch, progress=progress)
+        model = train_crf(_learner(data, plan, rng), plan)
 
     about = {name: fact for name, fact in base.about.items() if name != "objective"} if base else {}
     counts = {"sentences": len(corpus), "tokens": len(data.batch.words), "repaired": data.repaired}
@@ -103,6 +111,27 @@ def train(
     source = replace(unwrap(base), model=model) if base else ConstrainedModel(model)
     like = base if base and corpus.column is None else corpus
     return Tagger(source, like.column, about, like.reading)
+
+
+def train_stage(
+    corpus: Corpus, inputs: Sequence[str], dev: Corpus | None, rng: np.random.Generator, progress: bool, is_last: bool
+) -> tuple[Model, list[str]]:
+    """A pipeline's CRF for `corpus.column`; and unless it `is_last`, each token's jackknifed tag."""
+    data = TrainingData.of(corpus, False, False, "none")
+    plan = _plan(data, inputs, True)
+    plan = replace(
+        plan, dev=_dev(dev, corpus, plan, data) if dev else None, progress=progress, label=str(corpus.column)
+    )
+    learner = _learner(data, plan, rng)
+    predicted = [] if is_last else np.array(data.labels.tags, object)[jackknife(learner, plan)].tolist()
+    return train_crf(learner, plan), predicted
+
+
+def _learner(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Learner:
+    if isinstance(plan.old, PrunedCrf) if plan.old else is_worth_pruning(data):
+        return PrunedLearner(data, plan, rng)
+    check_dense(data.labels.tags, "a base that scores every tag")
+    return Learner(data, plan, rng)
 
 
 def prepare(corpus: Corpus, kind: str | None = None, base: Tagger | None = None, **options: Any) -> TrainingData:
@@ -141,9 +170,9 @@ def _plan(data: TrainingData, columns: Any, word_features: bool) -> Plan:
     inputs = Inputs(data.structure, tuple(dict.fromkeys(_input_name(name, data) for name in names)), has_features)
     if not (word_features or inputs.columns or has_features):
         raise SeqbpError("word_features=False leaves nothing to learn from: give inputs, or sentences with features")
-    return Plan(
-        inputs.fitted(data.batch), default_templates(len(inputs.columns), data.structure.is_tree, word_features)
-    )
+    morphology = is_worth_pruning(data) and are_bundles(data.labels.tags)
+    templates = default_templates(len(inputs.columns), data.structure.is_tree, word_features, morphology)
+    return Plan(inputs.fitted(data.batch), templates)
 
 
 def _input_name(column: str | int, data: TrainingData) -> str:
@@ -156,7 +185,7 @@ def _input_name(column: str | int, data: TrainingData) -> str:
     return name
 
 
-def _continue(data: TrainingData, old: Crf) -> Plan:
+def _continue(data: TrainingData, old: Crf | PrunedCrf) -> Plan:
     scorer = old.scorers[0]
     has_features = scorer.inputs.has_features or _has_features(data)
     inputs = replace(scorer.inputs, structure=data.structure, has_features=has_features)

@@ -1,4 +1,4 @@
-"""What `seqbp tag` refuses to write over: anything but the tagger's own kind of tags."""
+"""What `seqbp tag` and `seqbp annotate` refuse to write over: anything but the model's own kind of annotation."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -6,13 +6,14 @@ from itertools import chain
 
 from seqbp._support.files import check_writable, has_contents, is_among, not_replaced
 from seqbp.cli.tagging.request import Request
-from seqbp.corpus.replacing import Contents, check_replaces, real_tags
+from seqbp.corpus.replacing import MULTIWORDS, Contents, check_replaces, real_tags
 from seqbp.corpus.streams.entries import Entry
 from seqbp.corpus.streams.options import Options
 from seqbp.corpus.streams.sources import list_files
 from seqbp.corpus.values import candidates
 from seqbp.corpus.writing import default_format
 from seqbp.errors import SeqbpError
+from seqbp.tagging.pipeline import Pipeline
 from seqbp.tagging.tagger import Tagger
 
 _WITHOUT_COLUMNS = ("slash", "underscore", "penn", "nltk")
@@ -82,9 +83,7 @@ def checked_output(
     """The output's texts, once their start shows that it may replace what is there. `read` is the input's format."""
     if request.output == "-" or request.in_place or not has_contents(request.output):
         return texts
-    start, format = "", request.to or default_format(read)
-    while len(start) < _COMPARED and (text := next(texts, None)) is not None:
-        start += text
+    start, format = _start_of(texts), request.to or default_format(read)
     if format != read:  # the reading options were for another layout
         named = [str(options.column), *options.default_columns, "upos"] if format == "conllu" else ["tags", "tag", "2"]
         options = Options(encoding=options.encoding, default_columns=named, known_tags=options.known_tags)
@@ -94,6 +93,26 @@ def checked_output(
     if old.parts and not _is_same_text(old, new) and not _was_tagged_by(tagger, request.decode, old):
         raise not_replaced(request.output, "it holds the annotation of another text")
     return chain([start], texts)
+
+
+def checked_annotation(texts: Iterator[str], request: Request, nlp: Pipeline) -> Iterator[str]:
+    """The same for `seqbp annotate`, which replaces what it made itself, or an annotation of the same text."""
+    if request.output == "-" or not has_contents(request.output):
+        return texts
+    start, own = _start_of(texts), {MULTIWORDS, *(f"the column {name}" for name in nlp.columns)}
+    old, new = check_replaces(request.output, start, "conllu", Options(default_columns=nlp.columns), own)
+    if not _is_same_text(old, new):
+        again = nlp.annotate(old.sentences)
+        if any(a.columns.get(name) != b.columns[name] for a, b in zip(old.sentences, again) for name in nlp.columns):
+            raise not_replaced(request.output, "it holds the annotation of another text")
+    return chain([start], texts)
+
+
+def _start_of(texts: Iterator[str]) -> str:
+    start = ""
+    while len(start) < _COMPARED and (text := next(texts, None)) is not None:
+        start += text
+    return start
 
 
 def _is_same_text(old: Contents, new: Contents) -> bool:

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-import numpy as np
-
 from seqbp._support.collector import collector_paused
 from seqbp.cli.tagging.overwriting import check_copy, check_in_place
 from seqbp.cli.tagging.parts import Part
@@ -17,7 +15,7 @@ from seqbp.features.batch import Batch
 from seqbp.tagging.chunks import chunks
 from seqbp.tagging.lattice import Lattice
 from seqbp.tagging.posterior import BatchPosterior, format_tags
-from seqbp.tagging.tagger import Tagger, unwrap
+from seqbp.tagging.tagger import unwrap
 
 SHOWN = 0.01  # the least probability that a table shows; JSON Lines has them all
 
@@ -25,9 +23,9 @@ SHOWN = 0.01  # the least probability that a table shows; JSON Lines has them al
 class Renderer:
     """Makes one output from the parts of its inputs, which it is given in order."""
 
-    def __init__(self, tagger: Tagger, request: Request) -> None:
-        self.tagger, self.request = tagger, request
-        self.writer = Output(request.to, request.column or tagger.column)
+    def __init__(self, model: Any, request: Request) -> None:
+        self.model, self.request = model, request
+        self.writer = Output(request.to, request.column or getattr(model, "column", None))
         self.is_opening = False  # whether the current file's first sentence is still to come
 
     def render(self, part: Part) -> Iterator[str]:
@@ -55,22 +53,22 @@ class Renderer:
         sentences = [entry.sentence for entry in entries]
         first, request = entries[0], self.request
         if request.in_place:
-            check_in_place(entries, self.tagger, request)
+            check_in_place(entries, self.model, request)
         elif first.opens_file and request.column is None and request.to in (None, first.format):
-            check_copy(entries, self.tagger)
+            check_copy(entries, self.model)
         allowed = [sentence.tags for sentence in sentences] if request.keep_tags else None
-        lattice = Lattice(unwrap(self.tagger), Batch(sentences, self.writer.count + 1), allowed)
+        lattice = Lattice(unwrap(self.model), Batch(sentences, self.writer.count + 1), allowed)
         return _render_batch(self.writer, entries, lattice, request)
 
 
 def _render_batch(writer: Output, entries: list[Entry], lattice: Lattice, request: Request) -> Iterator[str]:
-    states, split = lattice.decode(request.decode), lattice.batch.split
+    states, split = lattice.states(request.decode), lattice.batch.split
     names = lattice.names(states)
     if not (request.marginals or request.confidence or request.nbest or request.spans or request.sets):
         yield from writer.render_all(entries, names)
         return
     tags, posterior = split(names), BatchPosterior(lattice)
-    confidences = split(lattice.marginals[np.arange(len(states)), states].tolist())
+    confidences = split(lattice.confidences(states).tolist())
     formats = {request.to or entry.format for entry in entries}
     fields = _fields(posterior, request) if "jsonl" in formats else {}
     likely = posterior.likely_tags(request.least or SHOWN) if request.marginals and formats != {"jsonl"} else []

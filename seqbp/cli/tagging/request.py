@@ -1,4 +1,4 @@
-"""What `seqbp tag` was asked for."""
+"""What `seqbp tag` or `seqbp annotate` was asked for."""
 
 import sys
 from dataclasses import dataclass
@@ -10,26 +10,26 @@ COVERAGE = 0.99
 
 @dataclass
 class Request:
-    """The command's options, which `seqbp tag --help` explains. Those that do not go together are refused."""
+    """The command's options, which its --help explains. Those that do not go together are refused."""
 
     files: tuple[str, ...]
-    text: str | None
     model: str
     output: str
     to: str | None
-    column: str | None
-    decode: str
     workers: int
-    keep_tags: bool
-    lexicon: str | None
-    forbid: tuple[tuple[str, str], ...]
-    marginals: bool
-    least: float | None  # of a marginal that is written
     confidence: bool
-    nbest: int | None
-    spans: float | None  # their least probability
-    sets: str | None
-    coverage: float | None
+    text: str | None = None
+    column: str | None = None
+    decode: str = "viterbi"
+    keep_tags: bool = False
+    lexicon: str | None = None
+    forbid: tuple[tuple[str, str], ...] = ()
+    marginals: bool = False
+    least: float | None = None  # of a marginal that is written
+    nbest: int | None = None
+    spans: float | None = None  # their least probability
+    sets: str | None = None
+    coverage: float | None = None
     # These two are found later.
     threshold: float | None = None  # of the tag sets
     in_place: bool = False  # the output replaces the input

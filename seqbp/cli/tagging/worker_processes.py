@@ -11,22 +11,21 @@ import sys
 import threading
 import warnings
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 
 from seqbp._support.parallel import worker_count
 from seqbp.cli.tagging.parts import Part
 from seqbp.cli.tagging.rendering import Renderer
-from seqbp.cli.tagging.request import Request
 from seqbp.errors import SeqbpError
-from seqbp.tagging.tagger import Tagger
 
 # A forked worker inherits the model and the loaded kernels. Only Linux forks safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
-_job: tuple[Tagger, Request]  # set in each worker
+_new_renderer: Callable[[], Renderer]  # set in each worker
 
 
 def render_parts(renderer: Renderer, parts: Iterable[Part], workers: int) -> Generator[str, None, None]:
@@ -72,7 +71,9 @@ def _submitted(parts: Iterator[Part], pool: ProcessPoolExecutor) -> Iterator[tup
 @contextmanager
 def _pool(count: int, renderer: Renderer) -> Iterator[ProcessPoolExecutor]:
     context = multiprocessing.get_context(START_METHOD)
-    pool = ProcessPoolExecutor(count, context, _start_worker, (renderer.tagger, renderer.request))
+    pool = ProcessPoolExecutor(
+        count, context, _start_worker, (partial(type(renderer), renderer.model, renderer.request),)
+    )
     try:
         with warnings.catch_warnings():
             # Python 3.12 warns of forking beside any thread. A worker needs no lock that another thread holds.
@@ -98,9 +99,9 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _start_worker(tagger: Tagger, request: Request) -> None:
-    global _job
-    _job = tagger, request
+def _start_worker(new_renderer: Callable[[], Renderer]) -> None:
+    global _new_renderer
+    _new_renderer = new_renderer
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C
     warnings.simplefilter("error", UserWarning)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -114,7 +115,7 @@ def _exit_with_parent() -> None:
 
 def _render_in_worker(part: Part) -> tuple[str, int] | None:
     """The text and its number of sentences, or None if the main process must do it."""
-    renderer = Renderer(*_job)
+    renderer = _new_renderer()
     renderer.writer.pass_over("", 1)  # not the start of the output
     try:
         text = "".join(renderer.render(part))

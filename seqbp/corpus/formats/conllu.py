@@ -143,7 +143,11 @@ class _Block:
         layout, sentence = self._layout, entry.sentence
         if layout.target.place is None:
             raise layout.refusal
-        columns = {layout.target.place: writable_cells(layout.target.name, tags, sentence)}
+        columns = {layout.target.place: writable_cells(layout.target.name, tags, sentence)} if tags else {}
+        for name, values in (extras.columns or {}).items():
+            if name not in layout.others:
+                raise layout.file.error(1, f"the file's `global.columns` has no {name.upper()}; add that column")
+            columns[layout.others[name]] = writable_cells(name, values, sentence, is_target=False)
         if extras.confidences is not None:
             if "misc" not in layout.others or layout.target.name == "misc":
                 raise cannot_hold("conllu", "confidences without a free MISC column", sentence)

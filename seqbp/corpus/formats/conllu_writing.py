@@ -25,10 +25,10 @@ def write_conllu(
     table: dict[str, Sequence[str]] = dict.fromkeys(names, ["_"] * len(sentence))
     table["id"] = list(map(str, range(1, len(sentence) + 1)))
     table[(schema and schema.word_column) or "form"] = writable(sentence.words, "conllu", sentence, "\t\n", padding=" ")
-    for name, values in _known_columns(sentence, names).items():
+    for name, values in (_known_columns(sentence, names) | dict(extras.columns or {})).items():
         is_as_read = name != "deprel" and not isinstance(sentence.columns, dict)  # from CoNLL-U, and never changed
         table[name] = values if is_as_read else writable_cells(name, values, sentence, is_target=False)
-    if sentence.tags is not None or any(tags):
+    if tags and (sentence.tags is not None or any(tags)):
         name = next((each for each in names[2:] if plain_name(each) == plain_name(column) != "head"), "upos")
         table[name] = writable_cells(name, tags, sentence)
     if not sentence.empty_nodes and _EDGE_FROM_EMPTY_NODE.search("|" + "|".join(table.get("deps", ()))):

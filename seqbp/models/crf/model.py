@@ -17,7 +17,7 @@ from seqbp.engine.edges.dense import Tables
 from seqbp.engine.potentials import Potentials
 from seqbp.features.batch import Batch
 from seqbp.features.structure import Structure
-from seqbp.models.crf.scorers import Scorers, load_scorers
+from seqbp.models.crf.scorers import Scorers, load_scorers, saved_scorers
 from seqbp.models.labels import well_formed_pairs
 
 
@@ -57,11 +57,17 @@ class Crf:
         return replace(self, scorers=scorers, tables=self.tables / temperature, temperature=temperature)
 
     def saved(self) -> dict[str, Any]:
-        own = {"scorers": [each.name for each in self.scorers], "tables": self.tables, "temperature": self.temperature}
-        return own | {name: value for scorer in self.scorers for name, value in scorer.saved().items()}
+        return {"tables": self.tables, "temperature": self.temperature} | saved_scorers(self.scorers)
 
     @staticmethod
     def load(parts: Parts, tags: tuple[str, ...], structure: Structure, scheme: Scheme | None) -> "Crf":
         shape = len(structure.type_names), len(tags), len(tags)
         tables = parts.array("tables", np.float64, shape, -MAX_WEIGHT, MAX_WEIGHT)
-        return Crf(tags, structure, scheme, load_scorers(parts, tags, structure), tables, parts.positive("temperature"))
+        return Crf(
+            tags,
+            structure,
+            scheme,
+            load_scorers(parts, tags, len(tags), structure),
+            tables,
+            parts.positive("temperature"),
+        )

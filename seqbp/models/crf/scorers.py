@@ -36,6 +36,9 @@ class ScorerLearner(Protocol):
     def step(self, errors: Array, decay: float) -> None:
         """Descend along the gradient by the last scores, at `decay` times the learning rate."""
 
+    def restart(self) -> None:
+        """Forget all that it has learnt."""
+
     def finished(self) -> Any:
         """The trained scorer."""
 
@@ -44,7 +47,14 @@ Scorers = tuple[TemplateScorer, *tuple[Scorer, ...]]  # the first has the lexico
 SCORERS: dict[str, Any] = {TemplateScorer.name: TemplateScorer}
 
 
-def load_scorers(parts: Parts, tags: tuple[str, ...], structure: Structure) -> Scorers:
-    names = parts.strings("scorers") if parts.header["version"] >= 3 else (TemplateScorer.name,)
+def saved_scorers(scorers: Scorers) -> dict[str, Any]:
+    fields = {name: value for scorer in scorers for name, value in scorer.saved().items()}
+    return {"scorers": [scorer.name for scorer in scorers]} | fields
+
+
+def load_scorers(parts: Parts, tags: tuple[str, ...], width: int, structure: Structure) -> Scorers:
+    """`tags` are the lexicon's, and `width` is the number of a token's scores."""
+    require(bool(tags), "its lexicon has no tags")
+    names = parts.strings("scorers") if parts.version >= 3 else (TemplateScorer.name,)
     require(names[:1] == (TemplateScorer.name,) and set(names) <= SCORERS.keys(), "its scorers are unknown")
-    return tuple(SCORERS[name].load(parts, tags, structure) for name in names)
+    return tuple(SCORERS[name].load(parts, tags, width, structure) for name in names)

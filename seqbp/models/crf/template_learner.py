@@ -15,7 +15,7 @@ from seqbp.features.custom import NO_FEATURES
 from seqbp.features.defaults import remembers_the_word
 from seqbp.features.guesser import train_guesser
 from seqbp.features.inputs import Inputs
-from seqbp.features.lexicon import LexiconCounter, renumber
+from seqbp.features.lexicon import LexiconCounter
 from seqbp.features.optimiser import ALL_ONES, AdaGradSettings, Examples, Optimiser
 from seqbp.features.scoring import FeatureWeights
 from seqbp.features.templates import word_attributes
@@ -42,12 +42,18 @@ class TemplateLearner:
         templates: tuple[str, ...],
         rng: np.random.Generator,
         old: TemplateScorer | None,
+        known: tuple[tuple[str, ...], tuple[Array, ...]],
+        width: int,
+        settings: AdaGradSettings = SETTINGS,
     ) -> None:
-        self._inputs, self._templates, self._rng, labels = inputs, templates, rng, data.labels
-        self._old_count, width = len(old.weights.keys) if old else 0, len(labels.tags)
-        self._counter = LexiconCounter(
-            data.batch.words, labels.tags, labels.observations(), old.guesser.lexicon if old else None
+        """`known` is the lexicon's tags, and the corpus as (token, tag, weight). A token gets `width` scores."""
+        self._inputs, self._templates, self._rng, self._old_count = (
+            inputs,
+            templates,
+            rng,
+            len(old.weights.keys) if old else 0,
         )
+        self._counter = LexiconCounter(data.batch.words, *known, old.guesser.lexicon if old else None)
         table = KeyTable.of(old.weights.keys if old else np.empty(0, np.int64), len(data.batch.words))
         custom, custom_values = inputs.features(data.batch) if inputs.has_features else NO_FEATURES
         custom = Ragged(table.number(custom.values), custom.starts)
@@ -63,7 +69,7 @@ class TemplateLearner:
         del by_fold
         numbers, values, sizes = map(np.concatenate, zip(*_pack(parts, custom, custom_values, renumbered)))
         examples = Examples(Ragged(numbers, bounds_of(sizes)), values, remembered)
-        self._optimiser = Optimiser(examples, len(kept), width, _settings(len(numbers) / len(sizes)))
+        self._optimiser = Optimiser(examples, len(kept), width, _adapted(settings, len(numbers) / len(sizes)))
 
     def _jackknife(self, data: TrainingData) -> Iterator[tuple[Array, Array]]:
         """Each fold's tokens, and their keys[template, token]. The templates that word dropout removes come first."""
@@ -77,17 +83,22 @@ class TemplateLearner:
             own_part = own._replace(keys=own.keys[tokens]) if own.names else own
             yield tokens, describer.feature_keys(templates, attributes, which, layout, own_part)
 
-    def resume(self, old: TemplateScorer, temperature: float) -> float:
-        """Start from its weights as they were before calibration. Returns the squared gradient that they stand for."""
+    def resume(self, old: TemplateScorer, temperature: float, places: Array) -> float:
+        """Put its uncalibrated weights in these `places` of the rows. Returns the squared gradient behind them."""
         scaling, lexicon = self._inputs.scaling, old.guesser.lexicon
         factors = old.weights.scales * (temperature / self._optimiser.presence)
-        places, which = scaling.find(old.weights.keys)  # some may have been learnt unscaled
-        factors[places] *= np.where(np.isin(scaling.keys[which], old.inputs.scaling.keys), 1.0, scaling.units[which])
+        numeric, which = scaling.find(old.weights.keys)  # some may have been learnt unscaled
+        factors[numeric] *= np.where(np.isin(scaling.keys[which], old.inputs.scaling.keys), 1.0, scaling.units[which])
         # Each weight moves as slowly as it did when training stopped, or a few new sentences would undo it.
         # The squared gradients were not saved, but features are in order of frequency, which Zipf's law gives.
-        settled, tags = SETTLED * float(lexicon.counts.sum()), renumber(lexicon.tags, self._counter.lexicon.tags)
-        self._optimiser.resume(tags, old.weights.quantised * factors[:, None], settled / (10 + np.arange(len(factors))))
+        settled = SETTLED * float(lexicon.counts.sum())
+        self._optimiser.resume(
+            places, old.weights.quantised * factors[:, None], settled / (10 + np.arange(len(factors)))
+        )
         return settled
+
+    def restart(self) -> None:
+        self._optimiser.restart()
 
     def scores(self, tokens: Array, seed: int | None) -> Array:
         return self._optimiser.scores(self._rows[tokens], seed)
@@ -103,10 +114,10 @@ class TemplateLearner:
         return TemplateScorer(self._inputs, guesser, self._templates, weights)
 
 
-def _settings(features: float) -> AdaGradSettings:
+def _adapted(settings: AdaGradSettings, features: float) -> AdaGradSettings:
     """With fewer features to a token, each must move further, and fewer can be spared."""
     speed, spare = np.clip(USUAL_FEATURES / max(features, 1), 1.0, 5.0), min(max(features, 1) / FEW_FEATURES, 1.0)
-    return SETTINGS._replace(rate=SETTINGS.rate * float(speed), dropout=SETTINGS.dropout * spare)
+    return settings._replace(rate=settings.rate * float(speed), dropout=settings.dropout * spare)
 
 
 def _choose_features(

@@ -67,7 +67,8 @@ class TemplateScorer:
     def _opening_quote(self) -> tuple[int, Array] | None:
         """Its key and its added scores, if it is read as a mark that may also close a quotation."""
         lexicon = self.guesser.lexicon
-        if _OPENING_QUOTE not in lexicon.tags or _OPENING_QUOTE not in lexicon.aliases:
+        scores_tags = self.weights.quantised.shape[1] == len(lexicon.tags)  # and not their parts
+        if not scores_tags or _OPENING_QUOTE not in lexicon.tags or _OPENING_QUOTE not in lexicon.aliases:
             return None
         return int(keys_of([_OPENING_QUOTE])[0]), _CERTAIN * (np.array(lexicon.tags) == _OPENING_QUOTE)
 
@@ -150,9 +151,9 @@ class TemplateScorer:
         )
 
     @staticmethod
-    def load(parts: Parts, tags: tuple[str, ...], structure: Structure) -> "TemplateScorer":
+    def load(parts: Parts, tags: tuple[str, ...], width: int, structure: Structure) -> "TemplateScorer":
         inputs = Inputs.load(parts, structure)
         templates = template.load_templates(parts, "templates", inputs.attributes, structure.is_tree)
         return TemplateScorer(
-            inputs, Guesser.load(parts, tags), templates, FeatureWeights.load(parts, "feature", len(tags))
+            inputs, Guesser.load(parts, tags), templates, FeatureWeights.load(parts, "feature", width)
         )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,13 @@ from seqbp.engine.potentials import Potentials
 from seqbp.features.batch import Batch
 from seqbp.features.inputs import Inputs
 from seqbp.features.lexicon import renumber
+from seqbp.features.optimiser import DenseAdaGrad
 from seqbp.features.structure import Layout
 from seqbp.models.crf.model import Crf
 from seqbp.models.crf.scorers import ScorerLearner
-from seqbp.models.crf.template_learner import SETTINGS, TemplateLearner
+from seqbp.models.crf.template_learner import TemplateLearner
 from seqbp.models.labels import Labels, tag_sequences, well_formed_pairs
-from seqbp.models.model import TrainingData
+from seqbp.models.model import PrunedPotentials, TrainingData, tags_of_states
 
 EPOCHS, FEWEST_EPOCHS = 8, 4
 EPOCH_BUDGET = 4_000_000  # tokens; a large corpus gets fewer epochs
@@ -34,7 +36,9 @@ HELD_OUT_SHARE, HELD_OUT_TOKENS, HELD_OUT_RUNS = 0.1, 15_000, 5
 FEWEST_TO_CALIBRATE = 50  # sentences
 EPOCHS_WITH_ALL, CATCH_UP = 3, 2  # the last epochs see the held-out sentences too, this many times each
 PRIOR_STRENGTH = 30.0  # nats for each squared unit of ln T; it keeps T near 1 when the evidence is thin
-_LOG_TEMPERATURES = math.log(0.5), math.log(3.0)
+_LOG_TEMPERATURES = math.log(0.5), math.log(4.0)
+_LEAST_DOUBT = 1e-4
+JACKKNIFE_FOLDS, JACKKNIFE_EPOCHS = 4, 2
 
 
 @dataclass(frozen=True)
@@ -43,91 +47,124 @@ class Plan:
     templates: tuple[str, ...]
     epochs: int | None = None
     dev: Batch | None = None
-    old: Crf | None = None
+    old: Any = None  # a CRF to go on from
     progress: bool = False
+    label: str = "training"
 
 
 class Learner:
     """The scorers and the edges' tables, as training moves them."""
 
+    most_epochs = EPOCHS
+
     def __init__(self, data: TrainingData, plan: Plan, rng: np.random.Generator) -> None:
         self.data, self.rng, old, tags = data, rng, plan.old, data.labels.tags
-        templates = TemplateLearner(data, plan.inputs, plan.templates, rng, old.scorers[0] if old else None)
+        known, scorer = (tags, data.labels.observations()), old.scorers[0] if old else None
+        templates = TemplateLearner(data, plan.inputs, plan.templates, rng, scorer, known, len(tags))
         self.scorers: Sequence[ScorerLearner] = [templates]
-        self.tables = np.zeros((len(data.structure.type_names), len(tags), len(tags)))
-        self._squares = np.full_like(self.tables, SETTINGS.initial_accumulator)
+        self.edges = DenseAdaGrad((len(data.structure.type_names), len(tags), len(tags)), EDGE_RATE)
         self._pairs = well_formed_pairs(data.scheme, tags) if data.scheme else None
         if old:
             places = renumber(old.tags, tags)
-            self.tables[np.ix_(np.arange(len(old.tables)), places, places)] = old.tables * old.temperature
-            self._squares[: len(old.tables)] += templates.resume(old.scorers[0], old.temperature) / len(places) ** 2
+            settled = templates.resume(old.scorers[0], old.temperature, places) / len(places) ** 2
+            self.edges.resume(np.ix_(np.arange(len(old.tables)), places, places), old.tables * old.temperature, settled)
+
+    def restart(self) -> None:
+        self.edges.restart()
+        for scorer in self.scorers:
+            scorer.restart()
+
+    def node_scores(self, tokens: Array, seed: int | None) -> Array:
+        return reduce(np.add, [scorer.scores(tokens, seed) for scorer in self.scorers])
 
     def potentials(self, tokens: Array, layout: Layout, seed: int | None = None) -> Potentials:
-        tables = Tables(self.tables) if self._pairs is None else Tables(self.tables).forbidding(self._pairs)
-        first, *others = (scorer.scores(tokens, seed) for scorer in self.scorers)
-        return Potentials(sum(others, first), layout.forest(), tables, layout.types)
+        tables = (
+            Tables(self.edges.weights) if self._pairs is None else Tables(self.edges.weights).forbidding(self._pairs)
+        )
+        return Potentials(self.node_scores(tokens, seed), layout.forest(), tables, layout.types)
 
-    def learn(self, sentences: Array, first_decay: float, last_decay: float) -> None:
-        """One pass over some sentences in random order."""
+    def learn(self, sentences: Array, epoch: int, epochs: int) -> None:
+        """One pass over some sentences in random order, while the learning rate falls."""
         bounds, sentences = self.data.layout.bounds, self.rng.permutation(sentences)
         ends, size = np.cumsum(bounds[sentences + 1] - bounds[sentences]), min(BATCH, 1 + bounds[-1] // 100)
         batches = list(filter(len, np.split(sentences, np.flatnonzero(np.diff(ends // size)) + 1)))
-        for batch, decay in zip(batches, np.linspace(first_decay, last_decay, len(batches)).tolist()):
-            self._step(*self.data.layout.take(batch), decay)
+        first, last = np.linspace(1, LAST_DECAY, epochs + 1)[epoch : epoch + 2]
+        for batch, decay in zip(batches, np.linspace(first, last, len(batches)).tolist()):
+            self.step(*self.data.layout.take(batch), int(self.rng.integers(2**62)), decay)
 
-    def _step(self, tokens: Array, layout: Layout, decay: float) -> None:
-        potentials, labels = self.potentials(tokens, layout, int(self.rng.integers(2**62))), self.data.labels
+    def step(self, tokens: Array, layout: Layout, seed: int, decay: float) -> None:
+        potentials, labels = self.potentials(tokens, layout, seed), self.data.labels
         scores, allowed, path = potentials.scores, labels.mask(tokens), labels.numbers[tokens]
         scores -= MARGIN * allowed
         # The sweeps skip what is ruled out. A rival span needs all its tags, however weak each is alone.
         if scores.shape[1] > RIVALS and not self.data.scheme:
             scores[(scores < np.partition(scores, -RIVALS, axis=1)[:, -RIVALS, None]) & ~allowed] = -np.inf
         observed = path if path.max() < len(labels.tags) else allowed
-        _, by_node, by_edge = loss_gradient(potentials, observed, layout.edge_types(), len(self.tables))
+        _, by_node, by_edge = loss_gradient(potentials, observed, layout.edge_types(), len(self.edges.weights))
         for scorer in self.scorers:
             scorer.step(by_node, decay)
-        self._squares += by_edge**2
-        self.tables -= EDGE_RATE * decay * by_edge / np.sqrt(self._squares)
+        self.edges.step(by_edge, decay)
 
-    def finished(self) -> Crf:
+    def finished(self) -> Any:
         scorers = tuple(scorer.finished() for scorer in self.scorers)
-        return Crf(self.data.labels.tags, self.data.structure, self.data.scheme, scorers, self.tables)
+        return Crf(self.data.labels.tags, self.data.structure, self.data.scheme, scorers, self.edges.weights)
 
 
-def train_crf(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Crf:
+def train_crf(learner: Learner, plan: Plan) -> Any:
     """Without a dev set, some sentences are held out until the temperature is known, then learnt too."""
-    labels, old, learner = data.labels, plan.old, Learner(data, plan, rng)
+    data, labels, old = learner.data, learner.data.labels, plan.old
     sentences = data.sentences_with(labels.numbers != len(labels.tags))
-    epochs = plan.epochs or min(max(EPOCH_BUDGET // len(labels.numbers), FEWEST_EPOCHS), EPOCHS)
+    epochs = plan.epochs or min(max(EPOCH_BUDGET // len(labels.numbers), FEWEST_EPOCHS), learner.most_epochs)
     held_out = _hold_out(data, sentences) if plan.dev is None and epochs > 1 else sentences[:0]
-    decays, rest = np.linspace(1, LAST_DECAY, epochs + 1), np.setdiff1d(sentences, held_out)
-    temperature, epochs_before = old.temperature if old else 1.0, max(epochs - EPOCHS_WITH_ALL, 1)
-    for epoch in track(range(epochs), "training", plan.progress, "epoch"):
-        learner.learn(rest, decays[epoch], decays[epoch + 1])
-        if epoch + 1 == epochs_before and len(held_out):
+    rest, temperature = np.setdiff1d(sentences, held_out), old.temperature if old else 1.0
+    for epoch in track(range(epochs), plan.label, plan.progress, "epoch"):
+        learner.learn(rest, epoch, epochs)
+        if epoch + 1 == max(epochs - EPOCHS_WITH_ALL, 1) and len(held_out):
             tokens, layout = data.layout.take(held_out)
-            fitted = fit_temperature(learner.potentials(tokens, layout), labels.mask(tokens))
+            fitted = fit_temperature(learner.potentials(tokens, layout), labels.take(tokens))
             temperature = max(fitted, temperature) if old else fitted  # the old model may know these sentences
             rest = np.concatenate([rest, *[held_out] * CATCH_UP])
     model = learner.finished()
-    del learner  # its weights are most of the memory
     if plan.dev is not None:
-        answers = Labels.of(tag_sequences(plan.dev.sentences), labels.tags).mask()
+        answers = Labels.of(tag_sequences(plan.dev.sentences), labels.tags)
         temperature = fit_temperature(model.potentials(plan.dev), answers)
     return model.cooled(temperature)
 
 
-def fit_temperature(potentials: Potentials, allowed: Array) -> float:
-    """The divisor of all scores that gives held-out labels, an (N, K) mask, the least log-loss (Guo et al. 2017)."""
+def jackknife(learner: Learner, plan: Plan) -> Array:
+    """Each token's tag number, by weights that were learnt without its fold. The learner is left untrained."""
+    data = learner.data
+    folds, predicted = data.batch.folds(JACKKNIFE_FOLDS), np.zeros(len(data.batch.words), np.int64)
+    labelled = data.sentences_with(data.labels.numbers != len(data.labels.tags))
+    for fold in track(np.unique(folds), f"{plan.label}, jackknifing", plan.progress, "fold"):
+        rest = labelled[folds[labelled] != fold]
+        for epoch in range(JACKKNIFE_EPOCHS):
+            learner.learn(rest if len(rest) else labelled, epoch, JACKKNIFE_EPOCHS)
+        tokens, layout = data.layout.take(np.flatnonzero(folds == fold))
+        potentials = learner.potentials(tokens, layout)
+        predicted[tokens] = tags_of_states(potentials, potentials.best())
+        learner.restart()
+    return predicted
+
+
+def fit_temperature(potentials: Potentials, labels: Labels) -> float:
+    """The divisor of all scores that gives held-out labels the least log-loss (Guo et al. 2017).
+
+    A right tag may be missing from a token's candidates. So there the loss is only on whether the likeliest is right.
+    """
     from scipy.optimize import minimize_scalar
 
     tables: Any = potentials.transitions
+    allowed = labels.among(potentials.tags) if isinstance(potentials, PrunedPotentials) else labels.mask()
 
     def loss(log_temperature: float) -> float:
         factor = math.exp(-log_temperature)
         cooled = Tables(tables.tables * factor, tables.start * factor, tables.end * factor)
         marginals = replace(potentials, scores=potentials.scores * factor, transitions=cooled).marginals()
         right = np.einsum("nk,nk->n", marginals, allowed)
+        if isinstance(potentials, PrunedPotentials):
+            is_right = allowed[np.arange(len(allowed)), marginals.argmax(axis=1)]
+            right = np.where(is_right, right, (1 - marginals.max(axis=1)).clip(_LEAST_DOUBT))
         return PRIOR_STRENGTH * log_temperature**2 - np.log(right[right > 0]).sum()
 
     return math.exp(minimize_scalar(loss, bounds=_LOG_TEMPERATURES, options={"xatol": 0.005}).x)

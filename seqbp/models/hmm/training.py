@@ -12,7 +12,7 @@ from seqbp.features.structure import Structure
 from seqbp.models.hmm import counts
 from seqbp.models.hmm.baum_welch import Text, cautious_weight, reestimate
 from seqbp.models.hmm.model import Hmm, SoftCounts
-from seqbp.models.labels import Labels
+from seqbp.models.labels import Labels, check_dense
 from seqbp.models.model import TrainingData
 
 GUESS_COUNT = 0.5  # occurrences that the guess from a word's spelling is worth
@@ -22,6 +22,7 @@ LONE_COUNT = 0.1  # bigrams that a tag after a gap is worth
 
 def train_hmm(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm | None, progress: bool) -> Hmm:
     """Count what is certain. Baum-Welch then fills in the sentences that have gaps or candidates."""
+    check_dense(data.labels.tags, "an HMM")
     hmm, labels = _count(data, order, rng, old), data.labels
     if labels.certain.all():
         return hmm
@@ -45,6 +46,7 @@ def _with_lone_tags(hmm: Hmm, data: TrainingData) -> Hmm:
 
 def blank_hmm(words: list[str], labels: Labels, rng: np.random.Generator) -> Hmm:
     """An order-1 HMM that knows a tag dictionary, which may be empty, and nothing of tag sequences."""
+    check_dense(labels.tags, "an HMM")
     guesser = train_guesser(LexiconCounter(words, labels.tags, labels.observations(), None).lexicon, GUESS_COUNT, rng)
     bigrams = np.zeros((1, len(labels.tags) + 1, len(labels.tags) + 1))
     trigrams = counts.NO_TRIGRAMS, np.empty(0), counts.TRIGRAM_SMOOTHING

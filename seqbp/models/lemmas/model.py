@@ -202,3 +202,12 @@ def best_lemmas(lemmatizer: Lemmatizer, batch: Batch, columns: Mapping[str, Sequ
     """Each token's likeliest lemma and its probability. The columns are flat over the batch's tokens."""
     lemmas, chances, _, groups = lemmatizer._rank(batch, columns, math.inf)
     return lemmas[groups].tolist(), chances[groups]
+
+
+def lemma_probabilities(
+    lemmatizer: Lemmatizer, batch: Batch, columns: Mapping[str, Sequence[str]], lemmas: Sequence[str]
+) -> Array:
+    """The probability of each token's given lemma, or 0 if it is not among those that would be listed."""
+    listed, chances, owners, groups = lemmatizer._rank(batch, columns, 1e-12)
+    chance_of = dict(zip(zip(owners.tolist(), listed), chances.tolist()))
+    return np.array([chance_of.get(key, 0.0) for key in zip(groups.tolist(), map(composed, lemmas))])

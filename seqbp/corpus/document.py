@@ -1,0 +1,24 @@
+"""A text's annotated sentences."""
+
+from seqbp.corpus.sentence import Corpus
+from seqbp.corpus.writing import corpus_text
+
+
+class Document(Corpus):
+    """What a `Pipeline` returns: a list of `Sentence`, each with its `columns` and their `confidence`.
+
+    >>> document = seqbp.train_pipeline("corpora/sample.conllu").annotate([["The", "river"]])
+    >>> document[0].columns["upos"]
+    ['DET', 'NOUN']
+    """
+
+    def to_conllu(self) -> str:
+        """The document as CoNLL-U. Sentences that were read from CoNLL-U keep all else that they had.
+
+        Raises:
+            SeqbpError: CoNLL-U cannot hold a sentence, such as one with a tab in a word.
+        """
+        return corpus_text(self.holding(filter(None, self)), "conllu")
+
+    def __repr__(self) -> str:
+        return f"<Document: {len(self):,} sentences, {sum(map(len, self)):,} words>"

@@ -1,0 +1,214 @@
+"""The pipeline that users hold: a tagger for each column of tags, and a lemmatiser."""
+
+import hashlib
+import io
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import chain
+from types import MappingProxyType
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from seqbp._support.archive import Parts, read_archive, require, write_archive
+from seqbp._support.arrays import Array
+from seqbp._support.collector import collector_paused
+from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
+from seqbp._support.parallel import Workers, spread
+from seqbp.corpus.document import Document
+from seqbp.corpus.sentence import Sentence, trusted_sentence
+from seqbp.corpus.tagsets import UPOS_TAGS
+from seqbp.corpus.treebank import COLUMNS
+from seqbp.errors import SeqbpError, unknown_name
+from seqbp.features.batch import Batch
+from seqbp.models.lemmas.model import Lemmatizer, best_lemmas
+from seqbp.models.model import tags_of_states
+from seqbp.tagging.agreement import Agreement
+from seqbp.tagging.chunks import Chunk, chunks
+from seqbp.tagging.constraints import ConstrainedModel, load_stages, saved_stages
+from seqbp.tagging.lattice import Lattice
+from seqbp.tagging.tagger import Sentences, Tagger, unwrap
+
+KIND = "pipeline"
+
+
+class Decoded(NamedTuple):
+    lattice: Lattice
+    states: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pipeline:
+    """Fills every column that its treebank had, with probabilities. It is immutable, picklable and safe across threads.
+
+    Get one from `seqbp.train_pipeline` or `seqbp.pipeline`. The columns are filled in the order "upos", "xpos",
+    "feats", "lemma", and each reads those before it. A word only gets tags that training saw together.
+
+    Attributes:
+        lemmatizer: The `Lemmatizer`, or None if the treebank had no lemmas.
+
+    >>> nlp = seqbp.train_pipeline("corpora/sample.conllu")
+    >>> sentence = nlp.annotate([["The", "river"]])[0]
+    >>> sentence.columns["upos"], min(sentence.confidence["upos"]) > 0.5
+    (['DET', 'NOUN'], True)
+    """
+
+    _stages: Mapping[str, ConstrainedModel]
+    lemmatizer: Lemmatizer | None = None
+    _agreement: Agreement = field(default_factory=Agreement)
+    _about: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the columns that it fills, in order."""
+        return (*self._stages, *["lemma"] * (self.lemmatizer is not None))
+
+    @property
+    def taggers(self) -> Mapping[str, Tagger]:
+        """A `Tagger` for each column but "lemma". It predicts any earlier column that a sentence lacks."""
+        return MappingProxyType({name: Tagger(stage, name, self._about) for name, stage in self._stages.items()})
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """Facts about its training, such as the numbers of sentences and tokens, and any credit."""
+        return dict(self._about)
+
+    def annotate(self, sentences: Sentences, *, workers: Workers = 1) -> Document:
+        """Fill the columns for words that are already split.
+
+        Args:
+            sentences: Lists of words, or `Sentence`s. Those keep all that they have but the columns that are filled.
+            workers: A number of threads, -1 for every core, or a Dask client.
+
+        Returns:
+            The sentences, with `columns` and a `confidence` for each. Their `tags` are the first column.
+
+        Raises:
+            SeqbpError: A sentence is not a list of strings.
+        """
+        with collector_paused():
+            return Document(chain.from_iterable(map_batches(annotated, self, sentences, workers)), self.columns[0])
+
+    def replacing(self, **stages: Tagger | Lemmatizer) -> Self:
+        """The same pipeline with some of its parts changed.
+
+        Args:
+            stages: By column, one of its own taggers with constraints added, or as `lemma`, its lemmatiser with
+                overrides.
+
+        Raises:
+            SeqbpError: It has no such column, or the new part has other tags or reads other columns.
+        """
+        if unknown := stages.keys() - set(self.columns):
+            raise unknown_name("column", min(unknown), self.columns)
+        lemmatizer, sources = stages.get("lemma", self.lemmatizer), dict[str, ConstrainedModel]()
+        if self.lemmatizer and not (isinstance(lemmatizer, Lemmatizer) and set(lemmatizer.columns) <= {*self._stages}):
+            raise SeqbpError(f"lemma takes a lemmatiser that reads this pipeline's columns, not {lemmatizer!r}")
+        for name, old in self._stages.items():
+            new = unwrap(stages[name]) if name in stages else old  # type: ignore[arg-type]
+            if new.model.tags != old.model.tags or not new.earlier.keys() <= sources.keys():
+                raise SeqbpError(
+                    f"{name} takes a tagger with the same tags, such as taggers[{name!r}].constrained(...)"
+                )
+            sources[name] = replace(new, earlier=dict(sources))
+        return replace(self, _stages=sources, lemmatizer=lemmatizer)  # type: ignore[arg-type]
+
+    def save(self, path: FilePath) -> None:
+        """Write one file at `path`. It replaces an old model only when it is whole, and never anything else."""
+        check_output(path, MODEL)
+        with atomic_write(path) as file:
+            file.write(self._to_bytes(compress=True))
+
+    def _to_bytes(self, compress: bool = False) -> bytes:
+        fields = {"kind": KIND, "stages": saved_stages(self._stages), "about": self._about} | self._agreement.saved()
+        file = io.BytesIO()
+        write_archive(file, fields | (self.lemmatizer.saved() if self.lemmatizer else {}), compress)
+        return file.getvalue()
+
+    __getstate__ = _to_bytes
+
+    def __setstate__(self, data: bytes) -> None:
+        vars(self).update(vars(read_pipeline(read_archive(io.BytesIO(data), "the data"))))
+
+    @cached_property
+    def _digest(self) -> bytes:
+        return hashlib.sha256(self._to_bytes()).digest()
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Pipeline) and self._digest == other._digest)
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+    def __repr__(self) -> str:
+        return f"<Pipeline: {', '.join(self.columns)}>"
+
+
+def read_pipeline(parts: Parts) -> Pipeline:
+    stages = load_stages(parts.section("stages"))
+    lemmatizer = Lemmatizer.load(parts) if "lemma_rules" in parts.header else None
+    require(set(lemmatizer.columns if lemmatizer else ()) <= stages.keys(), "its lemmatiser reads a missing column")
+    require(bool(stages or lemmatizer) and stages.keys() <= set(COLUMNS[:-1]), "its columns are unknown")
+    agreement = Agreement.load(parts, {name: stage.model.tags for name, stage in stages.items()})
+    return Pipeline(stages, lemmatizer, agreement, parts.value("about", dict))
+
+
+def pipeline_of(tagger: Tagger) -> Pipeline:
+    """A pipeline of one tagger. Tags that are neither UD's nor features are "xpos", whatever their column was."""
+    column = tagger.column if tagger.column in COLUMNS[:-1] else "upos" if set(tagger.tags) <= UPOS_TAGS else "xpos"
+    return Pipeline({str(column): unwrap(tagger)}, _about=tagger.about)
+
+
+def map_batches(work: Callable[[Pipeline, Batch], Any], nlp: Pipeline, sentences: Sentences, workers: Workers) -> Any:
+    """work(nlp, batch) for each chunk of the sentences, lazily and in order."""
+    return spread(partial(_on_chunk, work), nlp, chunks(sentences), workers)
+
+
+def _on_chunk(work: Callable[[Pipeline, Batch], Any], nlp: Pipeline, chunk: Chunk) -> Any:
+    return work(nlp, Batch(chunk.sentences, chunk.first))
+
+
+def decode_stages(nlp: Pipeline, batch: Batch) -> Iterator[tuple[str, Decoded]]:
+    """Each tagger's likeliest sequence among those that agree with the columns so far. It joins `batch.columns`."""
+    chosen: dict[str, Array] = {}
+    for name, stage in nlp._stages.items():
+        agreeing = None if stage.forbidden else nlp._agreement.labels(name, stage.model.tags, chosen)
+        lattice = Lattice(stage, batch, wanted=agreeing)
+        if agreeing is None:
+            states = lattice.states()
+        else:
+            mask = agreeing.among(lattice.candidates) & (lattice.potentials.scores > -np.inf)
+            states = lattice.potentials.masked(mask | ~mask.any(axis=1, keepdims=True)).best()  # a lexicon wins
+        chosen[name], batch.columns[name] = tags_of_states(lattice.potentials, states), lattice.names(states)
+        yield name, Decoded(lattice, states)
+
+
+def fill_columns(nlp: Pipeline, batch: Batch, with_confidence: bool = True) -> dict[str, Array]:
+    """Put the pipeline's columns in `batch.columns`. Returns each one's probabilities.
+
+    Those are marginals from before agreement: given the earlier columns as certain, they would be too high.
+    """
+    confidence = {}
+    for name, (lattice, states) in decode_stages(nlp, batch):
+        if with_confidence:
+            confidence[name] = lattice.confidences(states)
+    if nlp.lemmatizer:
+        batch.columns["lemma"], confidence["lemma"] = best_lemmas(nlp.lemmatizer, batch, batch.columns)
+    return confidence
+
+
+def annotated(nlp: Pipeline, batch: Batch) -> list[Sentence]:
+    names, confidence = nlp.columns, fill_columns(nlp, batch)
+    values = zip(*(batch.split(batch.columns[name]) for name in names))
+    chances = zip(*(batch.split(confidence[name].tolist()) for name in names))
+    return [
+        trusted_sentence(
+            sentence,
+            tags=own[0],
+            columns={**sentence.columns, **dict(zip(names, own))},
+            confidence=dict(zip(names, sure)),
+            **{name: getattr(sentence, name) for name in ("text", "multiwords", "comments", "empty_nodes")},
+        )
+        for sentence, own, sure in zip(batch.sentences, values, chances)
+    ]

@@ -1,0 +1,95 @@
+"""`seqbp.train_pipeline`. Each stage learns from the jackknifed predictions of those before it, as it will see them."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
+from seqbp._support.checks import random_generator
+from seqbp._support.collector import collector_paused
+from seqbp.corpus.reading import as_corpus
+from seqbp.corpus.sentence import Corpus, trusted_sentence
+from seqbp.corpus.treebank import COLUMNS, Cells, Values, cells_of, values_of
+from seqbp.errors import SeqbpError, unknown_name
+from seqbp.features.batch import Batch
+from seqbp.models.labels import Labels
+from seqbp.models.lemmas.training import train_lemmatizer
+from seqbp.tagging.agreement import Agreement
+from seqbp.tagging.constraints import ConstrainedModel
+from seqbp.tagging.pipeline import Pipeline, fill_columns
+from seqbp.tagging.tagger import AnyCorpus
+from seqbp.tagging.training import train_stage
+
+
+def train_pipeline(
+    corpus: AnyCorpus,
+    *,
+    dev: AnyCorpus | None = None,
+    columns: Sequence[str] | None = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> Pipeline:
+    """Train a pipeline for every column that a treebank fills.
+
+    Args:
+        corpus: A CoNLL-U file or several, a table with a header, or sentences with `columns`.
+        dev: A treebank to calibrate the taggers on. Without one, part of the training data is held out for a while.
+        columns: Some of "upos", "xpos", "feats" and "lemma". By default, all those that have values.
+        seed: The same corpus and seed give the same model on the same machine.
+        progress: Whether to show progress on a terminal.
+
+    Returns:
+        A new pipeline.
+
+    Raises:
+        SeqbpError: The corpus cannot be read, has none of the columns, or has malformed features.
+        TooLargeError: A column has over 10,000 tags, or holds words.
+
+    >>> seqbp.train_pipeline("corpora/sample.conllu")
+    <Pipeline: upos>
+    """
+    rng, corpus = random_generator(seed), read_treebank(corpus)
+    dev = None if dev is None else read_treebank(dev)
+    with collector_paused():
+        cells = _chosen_cells(corpus, columns)
+        dev_cells = {} if dev is None else cells_of(dev, list(cells))
+        if dev is not None and not dev_cells:
+            raise SeqbpError(f"the dev set has no values in any of the columns {', '.join(cells)}")
+        batch, stages, gold, predicted = Batch(corpus), dict[str, ConstrainedModel](), {}, dict[str, list[str]]()
+        for name in (name for name in cells if name != "lemma"):
+            values, held_out = values_of(name, corpus, cells), None
+            if dev is not None and name in dev_cells:
+                fill_columns(Pipeline(stages), seen := Batch(dev), with_confidence=False)
+                held_out = _labelled(dev, name, values_of(name, dev, dev_cells), seen, seen.columns)
+            own, is_last = _labelled(corpus, name, values, batch, predicted), name == list(cells)[-1]
+            model, predicted[name] = train_stage(own, list(stages), held_out, rng, progress, is_last)
+            stages[name], gold[name] = ConstrainedModel(model, earlier=dict(stages)), Labels.of(values, model.tags)
+        lemmas = list(chain.from_iterable(values_of("lemma", corpus, cells))) if "lemma" in cells else None
+        lemmatizer = train_lemmatizer(batch, lemmas, predicted, rng, progress) if lemmas else None
+    return Pipeline(stages, lemmatizer, Agreement.of(gold), {"sentences": len(corpus), "tokens": len(batch.words)})
+
+
+def read_treebank(source: AnyCorpus) -> Corpus:
+    return as_corpus(source, Corpus(column="upos"))
+
+
+def _chosen_cells(corpus: Corpus, columns: Sequence[str] | None) -> dict[str, Cells]:
+    names = COLUMNS if columns is None else [columns] if isinstance(columns, str) else list(columns)
+    if unknown := [name for name in names if name not in COLUMNS]:
+        raise unknown_name("column", unknown[0], COLUMNS)
+    cells = cells_of(corpus, [name for name in COLUMNS if name in names])
+    if not cells or (columns is not None and cells.keys() != set(names)):
+        lacking = " or ".join(name for name in names or COLUMNS if name not in cells)
+        raise SeqbpError(
+            f"the corpus has no values in a column named {lacking}; a pipeline learns from CoNLL-U or a table with "
+            "such a header, and a plain tagger from any other tags"
+        )
+    return cells
+
+
+def _labelled(corpus: Corpus, name: str, values: Values, batch: Batch, inputs: Mapping[str, list[str]]) -> Corpus:
+    """The corpus with these tags, and no other columns than the predicted ones."""
+    split = {column: batch.split(flat) for column, flat in inputs.items()}
+    sentences = (
+        trusted_sentence(words=each.words, tags=tags, columns={key: own[at] for key, own in split.items()})
+        for at, (each, tags) in enumerate(zip(corpus, values))
+    )
+    return Corpus(sentences, name)
