@@ -1,0 +1,166 @@
+"""Training a tokeniser on a treebank, by stochastic gradient on the engine's marginals."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from seqbp._jit.hashing import ABSENT, KeyTable
+from seqbp._support.arrays import Array, bounds_of, paged_full, ranges
+from seqbp.corpus.sentence import Sentence
+from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.forest import chain_forest
+from seqbp.engine.likelihood import loss_gradient
+from seqbp.engine.potentials import Potentials
+from seqbp.errors import SeqbpError
+from seqbp.models.segmentation import gaps, lexicon
+from seqbp.models.segmentation import pieces as p
+from seqbp.models.segmentation.constraints import KeptWords
+from seqbp.models.segmentation.model import Passage, Segmenter
+from seqbp.models.segmentation.multiwords import Affixes, Tokens, find_candidates
+from seqbp.models.segmentation.tokenizer import Tokenizer
+from seqbp.models.segmentation.treebank import running_text
+from seqbp.models.segmentation.weights import QUANTUM, SLOTS, adagrad_step, add_scores, quantised
+
+EPOCHS, THOROUGH_EPOCHS = 4, 12
+RATE, EDGE_RATE, LAST_DECAY = 0.1, 0.1, 0.1
+INITIAL_ACCUMULATOR = 0.3
+MARGIN = 1.0  # nats that training takes from the right state (Gimpel and Smith 2010)
+RUN, BATCHES = 64, 60  # gaps in a chain, and the fewest steps in an epoch
+FOLDS = 8
+_STATES = len(p.STATES)
+_NOTHING = Segmenter(
+    lexicon.Counts(np.empty(0, np.int64), np.empty((0, 6), np.int32)),
+    lexicon.Counts(np.empty(0, np.int64), np.empty((0, _STATES), np.int32)),
+    np.zeros((SLOTS, 2), np.int8),
+    np.zeros((gaps.EDGE_TYPES, _STATES, _STATES)),
+    np.empty(0, np.int64),
+    -1,
+    {},
+)
+
+
+def train_tokenizer(
+    corpus: Sequence[Sentence], rng: np.random.Generator, *, base: Tokenizer | None = None, thorough: bool = False
+) -> Tokenizer:
+    """Learn how a corpus that `records_spacing` is cut. With a `base`, learn only corrections to that tokeniser."""
+    if not any(word.strip() for sentence in corpus for word in sentence.words):
+        raise SeqbpError("there are no words to train a tokeniser on")
+    old, kept = (base._model, base._kept) if base else (_NOTHING, KeptWords([]))
+    treebank = running_text(corpus, rng)
+    passage = Passage.of(treebank.text, kept)
+    characters, visible = passage.characters, passage.visible
+    offsets = np.concatenate([[0], np.flatnonzero(characters.classes > p.PARAGRAPH) + 1])  # of the treebank's places
+    truth = np.zeros(len(treebank.text) + 1, np.int64)
+    truth[offsets[treebank.token_ends]] = p.TOKEN_END
+    truth[offsets[treebank.sentence_ends]] = truth[0] = p.SENTENCE_END
+    states = truth[np.concatenate([[0], passage.pieces.stops])]
+    tokens, labels = passage.tokens(states), states[passage.nodes]
+    # A word that ends inside a piece can only be learned as a cut.
+    cuts = np.setdiff1d(offsets[np.concatenate([treebank.cuts, treebank.token_ends])], [0, *tokens.stops.tolist()])
+    cuts = cuts[cuts > tokens.starts[tokens.stops.searchsorted(cuts)]]
+    respelt = np.isin(tokens.stops, offsets[treebank.respelt])
+
+    words, matches, levels = _count_words(passage, tokens, cuts, old.words)
+    kinds = _count_kinds(passage, labels, old.kinds)
+    model = _with_affixes(old, characters, tokens, cuts, treebank.spellings)
+    learner = _Learner(old, rng, THOROUGH_EPOCHS if thorough else EPOCHS)
+
+    described = gaps.describe_gaps(characters, visible, gaps.settle(kinds), matches, levels)
+    allowed, is_right = passage.constraints.allowed[passage.nodes], np.eye(_STATES, dtype=bool)[labels]
+    # Where a constraint goes against the treebank, there is nothing to learn.
+    described.scores[~np.where(allowed[is_right][:, None], allowed, is_right)] = -np.inf
+    edges = learner.fit(described, labels, old.edges, RUN)
+
+    affixes = Affixes(KeyTable.of(model.affixes).table, model.step)
+    owners, places, slots = find_candidates(characters, tokens, affixes, words.table, levels)
+    is_edge = (places == tokens.starts[owners]) | (places == tokens.stops[owners])
+    labels = np.where(is_edge, respelt[owners], np.isin(places, cuts)) * p.TOKEN_END
+    scores = np.tile([0.0, 0.0, -np.inf], (len(labels), 1))
+    learner.fit(gaps.Gaps(scores, 0 * labels, np.arange(len(labels)), slots), labels, old.edges[:1], 1)
+    return Tokenizer(replace(model, words=words, kinds=kinds, weights=learner.finished(), edges=edges), kept)
+
+
+class _Learner:
+    def __init__(self, old: Segmenter, rng: np.random.Generator, epochs: int) -> None:
+        self.rng, self.epochs = rng, epochs
+        self.weights = paged_full((SLOTS, 4), INITIAL_ACCUMULATOR, np.float32)
+        np.multiply(old.weights, np.float32(QUANTUM), out=self.weights[:, :2])
+
+    def fit(self, examples: gaps.Gaps, labels: Array, edges: Array, run: int) -> Array:
+        """Learn from chains of `run` examples in a row. Returns the new scores of the edges."""
+        edges, squares, count = edges.copy(), np.ones_like(edges), len(labels)
+        examples.scores[np.arange(count), labels] -= MARGIN
+        batches = []
+        for _ in range(self.epochs if count else 0):
+            starts = self.rng.permutation(np.arange(-self.rng.integers(run), count, run))
+            batches += np.array_split(starts, min(max(BATCHES, count // 2048), len(starts)))
+        for starts, decay in zip(batches, np.linspace(1, LAST_DECAY, len(batches)).tolist()):
+            sizes = np.minimum(starts + run, count) - np.maximum(starts, 0)
+            nodes = ranges(np.maximum(starts, 0), sizes)
+            scores, types, rows = examples.scores.take(nodes, axis=0), examples.types[nodes], examples.rows[nodes]
+            add_scores(self.weights, examples.slots, rows, 1.0, scores)
+            potentials = Potentials(scores, chain_forest(bounds_of(sizes)), Tables(edges), types)
+            _, by_node, by_edge = loss_gradient(potentials, labels[nodes], types, len(edges))
+            adagrad_step(self.weights, examples.slots, rows, by_node, RATE * decay)
+            squares += by_edge**2
+            edges -= EDGE_RATE * decay * by_edge / np.sqrt(squares)
+        return quantised(edges)
+
+    def finished(self) -> Array:
+        return np.rint(self.weights[:, :2] / np.float32(QUANTUM)).clip(-127, 127).astype(np.int8)
+
+
+def _count_kinds(passage: Passage, labels: Array, old: lexicon.Counts) -> lexicon.Counts:
+    free, table = passage.constraints.allowed[passage.nodes].sum(axis=1) > 1, KeyTable.of(old.keys)
+    numbers = table.number(gaps.kind_keys(passage.characters, passage.visible)[free])
+    counts = np.bincount(_STATES * numbers + labels[free], minlength=_STATES * table.count).reshape(-1, _STATES)
+    counts[: len(old.rows)] += old.rows
+    return lexicon.Counts(table.keys(), counts)
+
+
+def _count_words(
+    passage: Passage, tokens: Tokens, cuts: Array, old: lexicon.Counts
+) -> tuple[lexicon.Counts, Array, Array]:
+    """The lexicon, its matches, and its levels by jackknifing: each fold is to meet new words as new text does."""
+    characters, pieces, table = passage.characters, passage.visible, KeyTable.of(old.keys)
+    firsts = pieces.starts.searchsorted(tokens.starts)
+    sizes = pieces.starts.searchsorted(tokens.stops) - firsts
+    table.number(lexicon.prefix_keys(characters, pieces, firsts, sizes * (sizes <= lexicon.LONGEST)))
+    starts, stops = np.union1d(tokens.starts, cuts), np.union1d(tokens.stops, cuts)
+    words = table.number(characters.keys(starts, stops))
+    matches = lexicon.match(characters, pieces, table.table)
+    known = (sizes > 0) & (sizes <= lexicon.LONGEST)
+    firsts, sizes, opens = firsts[known], sizes[known], np.roll(tokens.is_last, 1)[known]
+    # What follows a sentence's opening quote or dash has a capital for the same reason as a first word.
+    opens[1:] |= opens[:-1] & (pieces.classes[firsts[:-1]] >= p.STOP)
+    is_capital = np.isin(pieces.classes[firsts], [p.TITLE, p.UPPER])
+    anywhere = np.nonzero(matches != ABSENT)
+    occurrences = [
+        (anywhere[0], matches[anywhere]),
+        (firsts, matches[firsts, sizes - 1]),
+        *((firsts[at], matches[firsts[at], 0]) for at in (opens, ~opens & is_capital, ~opens & ~is_capital)),
+        (pieces.stops[:-1].searchsorted(stops), words),
+    ]
+    counts = np.zeros((FOLDS, table.count, len(occurrences)), np.int32)
+    for column, (places, numbers) in enumerate(occurrences):
+        cells = places * FOLDS // len(matches) * table.count + numbers
+        counts[..., column] = np.bincount(cells[numbers != ABSENT], minlength=FOLDS * table.count).reshape(FOLDS, -1)
+    totals = counts.sum(axis=0, dtype=np.int32)
+    totals[: len(old.rows)] += old.rows
+    return lexicon.Counts(table.keys(), totals), matches, lexicon.levels(totals - counts)
+
+
+def _with_affixes(
+    old: Segmenter, characters: p.Characters, tokens: Tokens, cuts: Array, spellings: dict[str, tuple[str, ...]]
+) -> Segmenter:
+    """The affixes are on the side of the cuts that varies less."""
+    owners = tokens.stops.searchsorted(cuts)
+    sides = {-1: characters.keys(cuts, tokens.stops[owners]), 1: characters.keys(tokens.starts[owners], cuts)}
+    step = old.step if len(old.affixes) else min(sides, key=lambda side: len(np.unique(sides[side])))
+    bounds = bounds_of(list(map(len, spellings)))
+    keys = p.split_pieces("".join(spellings))[0].keys(bounds[:-1], bounds[1:])
+    affixes = np.unique(np.concatenate([old.affixes, sides[step], ~keys]))
+    return replace(
+        old, affixes=affixes, step=step, spellings={**old.spellings, **dict(zip(keys.tolist(), spellings.values()))}
+    )
