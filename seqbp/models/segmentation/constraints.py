@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -22,18 +23,22 @@ _URL_TAIL = rf"(?:{_URL_PART}){{1,2000}}(?<![.,;:!?'’\[\]*])"
 # A rule that can fail late has bounded repeats, to keep time linear.
 _PATTERN = rf"""
     (?<!{_W})(?:
-        (?i:[a-z]{{2,9}}://|www\.|mailto:){_URL_TAIL}
+        (?i:[a-z]{{2,9}}://|www\.|mailto:(?=\S{{1,64}}@)){_URL_TAIL}
       | {_W}[{_W}.+'’-]{{0,63}}@{_W}+(?:[.-]{_W}+)*  # a mail address
       | {_W}[{_W}.-]{{0,63}}\.(?:{_ENDINGS})(?:\.[a-z]{{2}})?(?!{_W})(?:/{_URL_TAIL})?  # a site or a file
       | [@\#](?!\d){_W}+  # a mention or a topic
       | (?:\d{{1,3}}|\d{{0,9}}(?:\p{{L}}|[kcdmµμn]m|mc|ft|yd))[{p.SUPERSCRIPTS}]+  # a power
     )
   | (?P<emoticon>[:;=][-'’]?\)+ | (?<!\w)(?:[:;=]-?[DPOp]\b|<3\b)|[:;]-?\(+(?!\S) | \^_*\^ | -_-)
-  | (?<=\S)(?P<footnote>\[(?:\d{{1,3}}(?:[,–-]\d{{1,3}})*|[a-z](?=\](?!\w)))\] | [{p.SUPERSCRIPTS}†‡]+)
+  | (?<=[^{p.SPACES}{p.LINE_BREAKS}])(?P<footnote>\[(?:\d{{1,3}}(?:[,–-]\d{{1,3}})*|[a-z](?=\](?!\w)))\] | [{p.SUPERSCRIPTS}†‡]+)
 """
 # Every match of the pattern has one of these, which are far quicker to find.
-_CLUE = re.compile(rf"[.:;=@#<^_\[†‡{p.SUPERSCRIPTS}](?:(?<![.:;=])|(?=\S))\S*")
-_LIST_MARKER = re.compile(r"[-*+•‣◦▪●·–](?=[ \t\xa0])|\(?(\d{1,3}|[a-zA-Z])[.)](?=[ \t\xa0])")
+_CLUE = re.compile(
+    rf"""[.:;=@#<^_\[†‡{p.SUPERSCRIPTS}]
+    (?: (?<![.:;=<_]) | (?<=\.)[a-z]{{2}} | (?<=[:;=])[-'’/()DPOp] | (?<=[wW]{{3}}\.) | (?<=<)3 | (?<=-_)- )\S*""",
+    re.VERBOSE,
+)
+_LIST_MARKER = re.compile(r"(?:(?P<bullet>[-*+•‣◦▪●])|[–—]|\(?(?P<label>\d{1,3}|[a-zA-Z])[.)])(?=[ \t\xa0])")
 
 
 class Constraints(NamedTuple):
@@ -80,7 +85,11 @@ def constrain(text: str, characters: p.Characters, pieces: p.Pieces, kept: KeptW
         found.allowed[first] = False, False, True
         found.allowed[first + 1 : last + 1, p.SENTENCE_END] = found.allowed[last, p.INSIDE] = False
     if kept.words:
-        _join(found, np.array(list(kept.spans(characters, pieces)), np.int64).reshape(-1, 2))
+        spans = np.array(list(kept.spans(characters, pieces)), np.int64).reshape(-1, 2)
+        _join(found, spans)
+        # The dot of a kept abbreviation is no full stop before a small letter or a number.
+        lasts = spans[np.isin(pieces.classes.take(spans[:, 1], mode="clip"), [p.LOWER, p.DIGIT]), 1]
+        found.allowed[lasts, p.SENTENCE_END] &= ~found.allowed[lasts, p.TOKEN_END]
     if matches := list(_matches(text)):
         spans = pieces.starts.searchsorted([each.span() for each in matches])
         groups = np.array([each.lastgroup for each in matches])
@@ -119,15 +128,15 @@ def _matches(text: str) -> Iterator[Any]:
 
 
 def _list_markers(text: str, pieces: p.Pieces) -> Iterator[re.Match[str]]:
-    """A wrapped line too can start with `25.`, so a number counts only beside the one before or after it."""
+    """A wrapped line too can start with `25.`, or a dash, so those count only beside another item of their list."""
     lines = np.flatnonzero(pieces.spacing[:-1] >= p.LINE)
     opens = pieces.spacing[lines] == p.PARAGRAPH
     markers = [
         (marker, (paragraph, int(label) if label.isdecimal() else 1000 + ord(label)), is_first)
         for start, paragraph, is_first in zip(pieces.starts[lines].tolist(), opens.cumsum().tolist(), opens.tolist())
-        if (marker := _LIST_MARKER.match(text, start)) and (label := marker[1] or "-")
+        if (marker := _LIST_MARKER.match(text, start)) and (label := marker["label"] or "-")
     ]
-    places = {place for _, place, _ in markers}
+    places = Counter(place for _, place, _ in markers)
     for marker, (paragraph, rank), is_first in markers:
-        if is_first or marker[1] in (None, "1") or {(paragraph, rank - 1), (paragraph, rank + 1)} & places:
+        if is_first or marker["bullet"] or sum(places[paragraph, rank + step] for step in (-1, 0, 1)) > 1:
             yield marker

@@ -28,14 +28,14 @@ TEMPLATES = parse_templates(
     left right left+s1 word-1+kind word1+s-1 ending+kind
     case1+kind opener+kind case1+opener+s-1 case-1+case1+kind case1+opener+spans-1+kind
     ends starts spans ends+starts ends+spans starts+spans ends+starts+spans spans+kind spans-1+spans+spans1
-    w-1+spans w1+spans w-1+starts w1+ends whole-1+whole1+spans
+    w-1+spans w1+spans w-1+starts w1+ends whole-1+whole1+spans w-1+whole1 w1+whole-1
     quoted+kind quoted+s-2+kind bracketed+kind distance+kind
     """,
 )
 EDGE_TYPES = 11 * (p.QUOTE + 1)  # by the piece between two gaps: its class, and how often it is a token
 _REACH, _LONGEST_CHUNK, _LONGEST_ASIDE = 3, 8, 80  # pieces
 _FEWEST_TO_SETTLE, _SETTLED_SHARE = 100, 0.998
-_SURE, _NEVER = 10.0, -64.0  # nats
+_SURE, _NEVER = 10.0, -32.0  # nats
 
 
 class Kinds(NamedTuple):
@@ -54,7 +54,8 @@ class Gaps(NamedTuple):
 def kind_keys(characters: p.Characters, pieces: p.Pieces) -> Array:
     """Each gap's kind, of which the lowest bit says whether there is a space. A sign's shape is the sign itself."""
     shapes = np.zeros(len(pieces.spacing) + 1, np.int64)
-    shapes[1:-1] = np.where(pieces.classes < p.STOP, pieces.classes, characters.keys(pieces.starts, pieces.starts + 1))
+    signs = characters.keys(pieces.starts, np.minimum(pieces.starts + 3, pieces.stops))
+    shapes[1:-1] = np.where(pieces.classes < p.STOP, pieces.classes, signs)
     return (shapes[:-1] * 0x2545F4914F6CDD1D + shapes[1:]) * 0x5851F42D4C957F2E + (pieces.spacing > p.JOINED)
 
 
@@ -62,7 +63,9 @@ def settle(counts: lexicon.Counts) -> Kinds:
     totals = counts.rows.sum(axis=1, keepdims=True)
     settled = (totals >= _FEWEST_TO_SETTLE) & (counts.rows.max(axis=1, keepdims=True) >= _SETTLED_SHARE * totals)
     scores = settled * quantised(np.log((counts.rows + 0.01) / (totals + 0.03)))
-    scores[(counts.keys & 1 == 1) & (counts.rows[:, p.INSIDE] == 0), p.INSIDE] = _NEVER
+    # A token with a space, or a sentence that ends without one, needs a precedent.
+    kinds, states = np.arange(len(scores)), np.where(counts.keys & 1, p.INSIDE, p.SENTENCE_END)
+    scores[kinds, states] += _NEVER * (counts.rows[kinds, states] == 0)
     return Kinds(counts.table, scores, ~settled[:, 0])
 
 
@@ -94,7 +97,7 @@ def _look_up(matches: Array, levels: Array, words: Array) -> None:
                 for column in range(_ENDS):
                     words[first, column] = known[number, column]
             whole = known[number, lexicon.WHOLE]
-            if whole:
+            if whole > 2:  # it has been a token
                 code = 8 * ((whole + 1) // 2) + min(size, 5)  # the surest, and of those the longest
                 words[first, _STARTS] = max(words[first, _STARTS], code)
                 words[first + size, _ENDS] = max(words[first + size, _ENDS], code)

@@ -13,6 +13,7 @@ from seqbp.models.segmentation.pieces import PARAGRAPH, Characters, Pieces, span
 
 LONGEST = 16  # pieces of a word that can be looked up
 WHOLE, CASE, OPENER, WORD = range(4)  # the columns of `levels`
+NEVER_SPLIT = 4  # the level of a common WORD that was never a multiword token
 _MOST = 2**31 - 1
 
 
@@ -45,12 +46,13 @@ def levels(counts: Array) -> Array:
     seen, token, first, capital, lower, word = np.moveaxis(counts.astype(np.float32), -1, 0)
 
     def share(part: Array, total: Array, evidence: Array) -> Array:
-        grade = np.digitize(part / np.maximum(total, 1), [0.05, 0.3, 0.6, 0.9])
+        grade = np.digitize(part / np.maximum(total, 1), [0.001, 0.25, 0.6, 0.9])
         return (1 + 2 * grade + (evidence > 2)) * (evidence > 0)
 
     inner, capitalised = capital + lower, first + capital
-    columns = share(token, seen, token), share(capital, inner, inner), share(first, capitalised, capitalised)
-    return np.stack([*columns, np.digitize(word, [1, 2, 5])], axis=-1).astype(np.uint8)
+    columns = share(token, seen, seen), share(capital, inner, inner), share(first, capitalised, capitalised)
+    frequency = np.where(word >= np.maximum(token, 8), NEVER_SPLIT, np.digitize(word, [1, 2, 5]))
+    return np.stack([*columns, frequency], axis=-1).astype(np.uint8)
 
 
 def prefix_keys(characters: Characters, pieces: Pieces, firsts: Array, sizes: Array) -> Array:

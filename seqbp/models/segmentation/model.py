@@ -19,7 +19,7 @@ from seqbp.models.segmentation import gaps, lexicon
 from seqbp.models.segmentation import pieces as p
 from seqbp.models.segmentation.constraints import Constraints, KeptWords, constrain
 from seqbp.models.segmentation.multiwords import Affixes, Tokens, find_candidates
-from seqbp.models.segmentation.weights import QUANTUM, SLOTS, add_scores
+from seqbp.models.segmentation.weights import NO_DROPOUT, QUANTUM, SLOTS, add_scores
 
 
 class Passage(NamedTuple):
@@ -86,7 +86,7 @@ class Segmenter:
         levels, kinds, tables, _ = self._prepared
         matches = lexicon.match(passage.characters, passage.visible, self.words.table)
         scores, types, rows, slots = gaps.describe_gaps(passage.characters, passage.visible, kinds, matches, levels)
-        add_scores(self.weights, slots, rows, QUANTUM, scores)
+        add_scores(self.weights, slots, rows, NO_DROPOUT, QUANTUM, scores)
         scores[~passage.constraints.allowed.take(passage.nodes, axis=0)] = -np.inf
         return Potentials(scores, chain_forest(np.array([0, len(scores)])), tables, types)
 
@@ -100,7 +100,7 @@ class Segmenter:
         levels, _, _, affixes = self._prepared
         found = find_candidates(characters, tokens, affixes, self.words.table, levels)
         scores = np.zeros((len(found.slots), len(p.STATES)))
-        add_scores(self.weights, found.slots, np.arange(len(scores)), QUANTUM, scores)
+        add_scores(self.weights, found.slots, np.arange(len(scores)), NO_DROPOUT, QUANTUM, scores)
         chosen = scores[:, p.INSIDE] < 0
         return found.tokens[chosen], found.places[chosen]
 

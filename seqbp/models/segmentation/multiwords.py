@@ -21,6 +21,7 @@ _TEMPLATES = parse_templates(
     """
     affix affix+token more1+size more2+size more3+size affix+stem+known stem+known+size affix+case
     affix+previous affix+next affix+before affix+after next+size+known token+next more1+size+known
+    affix+previous+next affix+before+after
     """,
 )
 _SEED = 1000  # keeps these features apart from the gaps'
@@ -44,10 +45,12 @@ class Candidates(NamedTuple):
     slots: Array
 
 
-def find_candidates(characters: Characters, tokens: Tokens, affixes: Affixes, words: Array, levels: Array) -> Candidates:
+def find_candidates(
+    characters: Characters, tokens: Tokens, affixes: Affixes, words: Array, levels: Array
+) -> Candidates:
     """`words` is the lexicon's table, and `levels` is as for `describe_gaps`."""
     found = np.empty((2, len(characters.codes)), np.int64)
-    count = _find(characters, tokens, affixes, found)
+    count = _find(characters, tokens, affixes, words, levels, found)
     candidates = Candidates(found[0, :count], found[1, :count], np.empty((count, len(_TEMPLATES)), np.int32))
     _describe(characters, tokens, affixes.step, words, levels, _TEMPLATES, np.zeros(14, np.int64), candidates)
     return candidates
@@ -66,12 +69,14 @@ def _edges(tokens: Tokens, token: int, step: int) -> tuple[int, int]:
 
 
 @plain_entry
-def _find(characters: Characters, tokens: Tokens, affixes: Affixes, found: Array) -> int:
+def _find(characters: Characters, tokens: Tokens, affixes: Affixes, words: Array, levels: Array, found: Array) -> int:
     count = 0
     for token in range(len(tokens.starts)):
         outer, inner = _edges(tokens, token, affixes.step)
-        place = outer
-        for size in range(0 if tokens.is_whole[token] else LONGEST_AFFIX + 1):
+        known, place = levels[outer * len(levels) // len(characters.sums)], outer
+        if tokens.is_whole[token] or _level(words, known, _key(characters, outer, inner)) == lexicon.NEVER_SPLIT:
+            continue
+        for size in range(LONGEST_AFFIX + 1):
             key = _key(characters, outer, place) if size else ~_key(characters, outer, inner)
             found[0, count], found[1, count] = token, place
             count += find(affixes.table, key) != ABSENT
@@ -101,7 +106,7 @@ def _describe(
     for index in range(len(candidates.tokens)):
         token, place = candidates.tokens[index], candidates.places[index]
         outer, inner = _edges(tokens, token, step)
-        known, further, size = levels[place * len(levels) // (len(characters.codes) + 1)], outer, 0
+        known, further, size = levels[outer * len(levels) // len(characters.sums)], outer, 0
         while further != place:
             further, size = advance(characters, further, step, inner), size + 1
         attributes[2] = _key(characters, outer, inner)

@@ -19,6 +19,7 @@ JOINED, SPACE, LINE, PARAGRAPH = range(4)  # what a gap holds; the last three ar
 MARK, LOWER, TITLE, UPPER, CASELESS, DIGIT, HAN, HIRAGANA, KATAKANA, SOUTHEAST_ASIAN = range(4, 14)
 SUPERSCRIPT, EMOJI, FLAG, STOP, SIGN, OPENING, CLOSING, QUOTE = range(14, 22)
 
+SPACES, LINE_BREAKS = r"\s\x1f\ufeff\u200b", r"\n\r\v\f\x1c-\x1e\x85\u2028"  # the latter as in str.splitlines
 UNSPACED = r"\p{Ideographic}\p{Hiragana}\p{Katakana}ー\p{Line_Break=SA}"
 SUPERSCRIPTS = "⁰¹²³⁴-⁹⁺⁻"
 _CLASSES = {  # a later class wins, and what is in none is a SIGN
@@ -37,9 +38,9 @@ _CLASSES = {  # a later class wins, and what is in none is a SIGN
     OPENING: r"\p{Ps}«",
     CLOSING: r"\p{Pe}»",
     QUOTE: "\"'“”„‘’",
-    MARK: r"\p{M}\p{Cf}\p{Emoji_Modifier}\u1160-\u11ff",  # the last are Hangul's vowels and finals
-    SPACE: r"\s\x1f\ufeff\u200b",
-    LINE: r"\n\r\v\f\x1c-\x1e\x85\u2028",
+    MARK: r"\p{M}\p{Cf}\p{Emoji_Modifier}\u1160-\u11ffะาำະາຳ",  # with the letters that cannot start a syllable
+    SPACE: SPACES,
+    LINE: LINE_BREAKS,
     PARAGRAPH: r"\u2029",
 }
 _ALIKE = {"'": "‘’ʼ´`", '"': "“”„", "-": "‐‑", "σ": "ς", "": "\u00ad\u200c\u200d\u200e\u200f\u2060\ufe0f"}
@@ -108,7 +109,9 @@ def _alphabet() -> tuple[Array, Array]:
     for usual, others in _ALIKE.items():
         plain = regex.sub(f"[{others}]", usual, plain)
     parts = code_points(unicodedata.normalize("NFD", "\0" + plain)) * _BASE
-    return classes, np.add.reduceat((parts ^ parts >> 29) * _BASE, np.flatnonzero(parts == 0)[:-1])
+    values = np.add.reduceat((parts ^ parts >> 29) * _BASE, np.flatnonzero(parts == 0)[:-1])
+    values[ord("…")] = (values[ord(".")] * _BASE ** np.arange(3, dtype=np.uint64)).sum()
+    return classes, values
 
 
 def split_pieces(text: str) -> tuple[Characters, Pieces]:
@@ -159,6 +162,8 @@ def _continues(codes: Array, at: int, kind: int, pieces: Pieces, last: int) -> b
         return current == EMOJI and codes[at - 1] == 0x200D  # the zero-width joiner
     if kind == FLAG:
         return current == FLAG and pieces.sizes[last] == 1
+    if kind == SOUTHEAST_ASIAN:  # some Thai and Lao vowels are written before their consonant
+        return 0xE40 <= codes[at - 1] <= 0xE44 or 0xEC0 <= codes[at - 1] <= 0xEC4
     if STOP <= kind <= SIGN:
         return codes[at] == codes[at - 1]
     return kind == current and kind in (DIGIT, SUPERSCRIPT)

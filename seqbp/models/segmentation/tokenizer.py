@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,6 @@ from seqbp._support.archive import Parts
 from seqbp._support.arrays import Array, bounds_of
 from seqbp._support.collector import collector_paused
 from seqbp.corpus.sentence import Multiword, Sentence, trusted_sentence
-from seqbp.corpus.streams.limits import MAX_TOKEN_LENGTH
 from seqbp.errors import SeqbpError
 from seqbp.models.segmentation import pieces as p
 from seqbp.models.segmentation.constraints import KeptWords
@@ -23,9 +22,9 @@ from seqbp.models.segmentation.multiwords import Tokens
 WINDOW = 2**17  # characters that are tokenised at once
 _MARGIN = 1000  # characters at the end of a window, whose tokens wait for more context
 _LONGEST_KEPT = 100  # characters
-_BREAK = r"(?>\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028])"  # as in str.splitlines
-_BLANK_LINE = re.compile(rf"(?=[\n-\x1e\x85\u2028\u2029])(?:{_BREAK}[\s\ufeff\u200b]*?{_BREAK}|\u2029)")
-_SPACES = re.compile(r"[\s\ufeff\u200b]*")
+_BREAK = rf"[{p.LINE_BREAKS}\u2029]"
+_BLANK_LINE = re.compile(rf"{_BREAK}(?:(?<=\u2029)|(?:(?<=\r)\n)?+[{p.SPACES}]*?{_BREAK})")
+_SPACES = re.compile(f"[{p.SPACES}]*")
 
 
 class Boundary(NamedTuple):
@@ -81,7 +80,7 @@ class Tokenizer:
         Raises:
             SeqbpError: The text is not a string.
         """
-        return self.tokenize_many([text], multiwords=multiwords, exact_offsets=exact_offsets)[0]
+        return list(self.stream([text], multiwords=multiwords, exact_offsets=exact_offsets))
 
     def tokenize_many(
         self, texts: Iterable[str], *, multiwords: bool = True, exact_offsets: bool = False
@@ -90,13 +89,13 @@ class Tokenizer:
         if isinstance(texts, str):
             raise SeqbpError("the texts to tokenise must be a list of strings; for one text, use `tokenize`")
         texts = list(map(_checked, texts))
-        origins, results = bounds_of([len(text) + 1 for text in texts]), [[] for _ in texts]  # type: Array, list[Any]
-        with collector_paused():
-            for window in self._windows(["\u2029".join(texts)]):
-                owners = origins.searchsorted(window.tokens.starts + window.base, "right") - 1
-                sentences = self._sentences(window, window.base - origins[owners], multiwords, exact_offsets)
-                for owner, sentence in zip(owners[window.tokens.is_last].tolist(), sentences):
-                    results[owner].append(sentence)
+        origins = bounds_of([len(text) + 1 for text in texts])
+        results: list[list[Sentence]] = [[] for _ in texts]
+        for window in self._windows(["\u2029".join(texts)]):
+            owners = origins.searchsorted(window.tokens.starts + window.base, "right") - 1
+            sentences = self._sentences(window, window.base - origins[owners], multiwords, exact_offsets)
+            for owner, sentence in zip(owners[window.tokens.is_last].tolist(), sentences):
+                results[owner].append(sentence)
         return results
 
     def stream(
@@ -107,9 +106,7 @@ class Tokenizer:
         The chunks may be cut anywhere. Offsets count from the start of the first.
         """
         for window in self._windows(chunks):
-            with collector_paused():
-                sentences = self._sentences(window, window.base, multiwords, exact_offsets)
-            yield from sentences
+            yield from self._sentences(window, window.base, multiwords, exact_offsets)
 
     def boundaries(self, text: str) -> list[Boundary]:
         """How sure the tokeniser is of each place where a token could end.
@@ -173,14 +170,16 @@ class Tokenizer:
                 if start > at:
                     opens, at = opens or bool(_BLANK_LINE.search(text, at, start)), start
                     continue
-                stop = max((blank.end() for blank in _BLANK_LINE.finditer(text, at, at + WINDOW)), default=0)
-                part = text[at : stop or at + WINDOW]
+                end = min(at + WINDOW, len(text))
+                stop = _paragraphs_end(text, max(at, end - 5 * _MARGIN), end) or _paragraphs_end(text, at, end)
+                part = text[at : stop or end]
                 passage = Passage.of(part, self._kept)
                 tokens = self._model.tokens(passage) if stop else _final(self._model.tokens(passage))
                 yield _Window(part, base + at, opens, passage, tokens)
                 opens, at = bool(stop), stop or at + int(tokens.stops[-1])
             text, base = text[at:], base + at
 
+    @collector_paused()
     def _sentences(self, window: _Window, shift: Array | int, multiwords: bool, exact: bool) -> list[Sentence]:
         """`shift` is added to the tokens' offsets."""
         text, _, opens, (characters, pieces, *_), tokens = window
@@ -188,47 +187,43 @@ class Tokenizer:
         words = p.string_of(spelt[: _spell(characters, tokens, spelt)]).split("\n")
         offsets = list(zip((tokens.starts + shift).tolist(), (tokens.stops + shift).tolist()))
         bounds = np.concatenate([[0], tokens.is_last.nonzero()[0] + 1])
-        starts, stops = tokens.starts[bounds[:-1]], tokens.stops[bounds[1:] - 1]
+        starts, stops = tokens.starts[bounds[:-1]], tokens.stops[tokens.is_last]
+        sentences = [
+            trusted_sentence(words=words[first:last], offsets=offsets[first:last], text=text[start:stop])
+            for (first, last), start, stop in zip(pairwise(bounds.tolist()), starts.tolist(), stops.tolist())
+        ]
         are_first = pieces.spacing[pieces.starts.searchsorted(starts)] == p.PARAGRAPH
         are_first[0] = opens
-        sentences = [
-            trusted_sentence(
-                words=words[first:last],
-                offsets=offsets[first:last],
-                text=text[start:stop],
-                multiwords=[],
-                comments=["# newpar"] if is_first else [],
-            )
-            for (first, last), start, stop, is_first in zip(
-                pairwise(bounds.tolist()), starts.tolist(), stops.tolist(), are_first.tolist()
-            )
-        ]
-        if multiwords and len(self._model.affixes):
+        for sentence in compress(sentences, are_first.tolist()):
+            vars(sentence)["comments"] = ["# newpar"]
+        if multiwords:
             self._split(sentences, bounds, window, exact)
         return sentences
 
     def _split(self, sentences: list[Any], bounds: Array, window: _Window, exact: bool) -> None:
-        """Replace the multiword tokens by their words."""
+        """Replace the multiword tokens by their words. Counting from a sentence's end, the next one stays in place."""
         characters, tokens = window.passage.characters, window.tokens
         chosen, places = self._model.cuts(characters, tokens)
-        owners, starts = bounds.searchsorted(chosen, "right") - 1, tokens.starts[chosen]
-        keys, sizes = characters.keys(starts, tokens.stops[chosen]), np.diff(bounds)[owners]
-        cuts: dict[tuple[int, ...], list[int]] = {}
-        for *token, place in np.array([owners, chosen - bounds[owners] - sizes, keys, places - starts]).T.tolist():
-            cuts.setdefault(tuple(token), []).append(place)
-        for (owner, from_end, key), inner in cuts.items():
-            sentence = sentences[owner]
-            at = len(sentence.words) + from_end
+        if not len(chosen):
+            return
+        cuts: dict[int, list[int]] = {}
+        for token, place in zip(chosen.tolist(), (places - tokens.starts[chosen]).tolist()):
+            cuts.setdefault(token, []).append(place)
+        split = np.array(list(cuts))
+        ends, keys = bounds.searchsorted(split, "right"), characters.keys(tokens.starts[split], tokens.stops[split])
+        for end, back, key, inner in zip(ends.tolist(), (bounds[ends] - split).tolist(), keys.tolist(), cuts.values()):
+            sentence = sentences[end - 1]
+            at = len(sentence.words) - back
             form, (start, stop) = sentence.words[at], sentence.offsets[at]
-            spans = list(pairwise(sorted({0, *inner, stop - start})))
-            if len(spans) <= len(inner):  # a place is at the token's edge
-                words, spans = _in_case_of(form, self._model.spellings.get(key, [])), []
+            if inner[0] in (0, stop - start):
+                words, spans = _in_case_of(form, self._model.spellings.get(key, [form])), []
             else:
-                words = [form[first:last] for first, last in spans] if " " not in form else []
-            if len(words) > 1:
-                own = [(start + first, start + last) for first, last in spans] if exact else []
+                spans = list(pairwise([0, *sorted(inner), len(form)]))
+                words = [form[first:last] for first, last in spans]
+            if len(words) > 1 and " " not in form:
+                own = exact and [(start + first, start + last) for first, last in spans]
                 sentence.words[at : at + 1], sentence.offsets[at : at + 1] = words, own or [(start, stop)] * len(words)
-                sentence.multiwords.append(Multiword(at, at + len(words), form))
+                vars(sentence).setdefault("multiwords", []).append(Multiword(at, at + len(words), form))
 
 
 def _checked(text: str) -> str:
@@ -237,9 +232,14 @@ def _checked(text: str) -> str:
     return text
 
 
+def _paragraphs_end(text: str, start: int, stop: int) -> int:
+    """Where the last blank line in a span ends, or 0."""
+    return max(map(re.Match.end, _BLANK_LINE.finditer(text, start, stop)), default=0)
+
+
 def _final(tokens: Tokens) -> Tokens:
     """The sentences that end well before their window does, or else as much of the first as does."""
-    count = max(int(tokens.stops.searchsorted(WINDOW - _MARGIN - MAX_TOKEN_LENGTH)), 1)
+    count = max(int(tokens.stops.searchsorted(WINDOW - _MARGIN)), 1)
     count = int(tokens.is_last[:count].nonzero()[0].max(initial=-1)) + 1 or count
     tokens.is_last[count - 1] = True
     return Tokens(*(row[:count] for row in tokens))

@@ -3,17 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._support.arrays import Array
+from seqbp._support.arrays import Array, bounds_of
 from seqbp.corpus.sentence import Sentence
 from seqbp.models.segmentation import pieces as p
 
 _NO_SPACE = "SpaceAfter=No"
-_PARAGRAPH_SHARE = 0.1
+_STOPS, _OPENERS, _PARAGRAPH_SHARE = tuple(".!?。"), ("# newpar", "# newdoc"), 0.1
 _LOOSE = re.compile(r' (?=[,.;:!?)\]…])|(?<=[(\[]) |(") ([^"]*?) (")')
 
 
@@ -34,41 +33,44 @@ def records_spacing(corpus: Sequence[Sentence]) -> bool:
 
 
 def running_text(corpus: Sequence[Sentence], rng: np.random.Generator) -> Treebank:
-    forms: list[list[str]] = []
-    texts, breaks, cuts, respelt, count = [], [], [], [], 0
+    forms: list[str] = []
+    texts, lasts, cuts, respelt = [""], [], [], []
     spellings: Counter[tuple[str, tuple[str, ...]]] = Counter()
-    for sentence in filter(len, corpus):
-        tokens, misc = list(sentence.words), list(sentence.columns.get("misc") or [""] * len(sentence))
-        count += len(tokens) - sum(each.stop - each.start - 1 for each in sentence.multiwords)
-        for start, stop, form, cells in reversed(sentence.multiwords):
-            words, token = tokens[start:stop], count - 1 - len(tokens) + stop
-            if "".join(words).lower() == form.lower():
-                cuts += [(token, len("".join(words[at:]))) for at in range(1, len(words))]
+    for sentence, chance in zip(filter(len, corpus), rng.random(len(corpus)).tolist()):
+        tokens, misc, multiwords = _tokens(sentence)
+        for at, words in multiwords:
+            if "".join(words).lower() == tokens[at].lower():
+                cuts += [(len(forms) + at, len("".join("".join(words[cut:]).split()))) for cut in range(1, len(words))]
             elif "_" not in words:
-                respelt.append(token)
-                spellings[form.lower(), tuple(map(str.lower, words))] += 1
-            tokens[start:stop], misc[start:stop] = [form], [cells.get("misc", "")]
-        forms.append(tokens)
+                respelt.append(len(forms) + at)
+                spellings[tokens[at].lower(), tuple(map(str.lower, words))] += 1
+        # Whatever its paragraphs, a treebank must show a stop both at the end of one and inside one.
+        has_stop = texts[-1].rstrip().endswith(_STOPS)
+        if chance < _PARAGRAPH_SHARE if has_stop else any(line.startswith(_OPENERS) for line in sentence.comments):
+            texts[-1] += "\n\n"
         texts.append(_written(sentence, tokens, misc))
-        breaks.append(any(each.startswith(("# newpar", "# newdoc")) for each in sentence.comments))
+        forms += tokens
+        lasts.append(len(forms) - 1)
     # Some treebanks put a space around every sign, as their users will not.
     if 2 * sum(text.count(" ,") for text in texts) > sum(text.count(",") for text in texts):
         texts[::2] = [_LOOSE.sub(r"\1\2\3", text) for text in texts[::2]]
-    # Every treebank must show a stop both at the end of a paragraph and inside one.
-    for at, chance in enumerate(rng.random(len(texts) - 1).tolist()):
-        if chance < _PARAGRAPH_SHARE if texts[at].rstrip().endswith(tuple(".!?。")) else breaks[at + 1]:
-            texts[at] += "\n\n"
-    characters, _ = p.split_pieces("\u2029".join(chain.from_iterable(forms)) + "\u2029")
-    token_ends = (characters.classes > p.PARAGRAPH).cumsum()[characters.classes == p.PARAGRAPH]
+    is_counted = p.split_pieces("".join(forms))[0].classes > p.PARAGRAPH
+    ends = bounds_of(is_counted)[bounds_of(list(map(len, forms)))[1:]]
     owners, tails = np.array(cuts, np.int64).reshape(-1, 2).T
-    return Treebank(
-        "".join(texts),
-        token_ends,
-        token_ends[np.cumsum(list(map(len, forms))) - 1],
-        token_ends[owners] - tails,
-        token_ends[respelt],
-        {form: words for (form, words), _ in reversed(spellings.most_common())},
-    )
+    usual = {form: words for (form, words), _ in reversed(spellings.most_common())}
+    return Treebank("".join(texts), ends, ends[lasts], ends[owners] - tails, ends[respelt], usual)
+
+
+def _tokens(sentence: Sentence) -> tuple[list[str], list[str], list[tuple[int, list[str]]]]:
+    """The written tokens, their MISC cells, and the index and the words of each that is a multiword token."""
+    tokens, misc = list(sentence.words), list(map(str, sentence.columns.get("misc") or [""] * len(sentence)))
+    found, reached = [], 0
+    for start, stop, form, cells in sentence.multiwords:
+        if reached <= start < stop <= len(sentence):
+            at, reached = start - len(sentence) + len(tokens), stop
+            found.append((at, tokens[at : at + stop - start]))
+            tokens[at : at + stop - start], misc[at : at + stop - start] = [form], [cells.get("misc", "")]
+    return tokens, misc, found
 
 
 def _written(sentence: Sentence, tokens: list[str], misc: list[str]) -> str:

@@ -13,6 +13,8 @@ from seqbp._support.arrays import Array
 from seqbp.models.segmentation.pieces import INSIDE, SENTENCE_END
 
 SLOTS = 2**20
+NO_DROPOUT = np.empty(0, np.int64)
+_NEGLIGIBLE = 0.005  # an error
 QUANTUM = 1 / 32  # every score is a multiple, so sums are exact and no paragraph sways the next
 
 
@@ -36,24 +38,28 @@ def fill_slots(templates: Array, attributes: Array, seed: int, slots: Array) -> 
 
 
 @plain_entry
-def add_scores(weights: Array, slots: Array, rows: Array, factor: float, scores: Array) -> None:
-    """scores[i] += factor * the weights in slots[rows[i]], unless that row is negative."""
+def add_scores(weights: Array, slots: Array, rows: Array, masks: Array, factor: float, scores: Array) -> None:
+    """scores[i] += factor * the weights in slots[rows[i]], unless that row is negative.
+
+    The bits of masks[i] say which of the slots dropout has left. Without masks, all count.
+    """
     for index in range(len(rows)):
         if rows[index] >= 0:
-            inside = end = 0.0
-            for slot in slots[rows[index]]:
-                inside, end = inside + weights[slot, 0], end + weights[slot, 1]
+            row, mask, inside, end = slots[rows[index]], masks[index] if len(masks) else -1, 0, 0
+            for at in range(len(row)):
+                inside += (mask >> at & 1) * weights[row[at], 0]
+                end += (mask >> at & 1) * weights[row[at], 1]
             scores[index, INSIDE] += factor * inside
             scores[index, SENTENCE_END] += factor * end
 
 
 @plain_entry
-def adagrad_step(weights: Array, slots: Array, rows: Array, errors: Array, rate: float) -> None:
+def adagrad_step(weights: Array, slots: Array, rows: Array, masks: Array, errors: Array, rate: float) -> None:
     """Follow the gradient of `add_scores` (Duchi et al. 2011). A slot's last two numbers sum its squared gradients."""
     for index in range(len(rows)):
         for column in range(2):
-            error = errors[index, SENTENCE_END if column else INSIDE]
-            if rows[index] >= 0 and abs(error) > 0.005:
-                for slot in slots[rows[index]]:
-                    weights[slot, 2 + column] += error * error
-                    weights[slot, column] -= rate * error / np.sqrt(weights[slot, 2 + column])
+            error, row = np.float32(errors[index, SENTENCE_END if column else INSIDE]), slots[rows[index]]
+            for at in range(len(row) if rows[index] >= 0 and abs(error) > _NEGLIGIBLE else 0):
+                gradient, slot = error * np.float32(masks[index] >> at & 1), weights[row[at]]
+                slot[2 + column] += gradient * gradient
+                slot[column] -= np.float32(rate) * gradient / np.sqrt(slot[2 + column])

@@ -1,0 +1,67 @@
+"""Made-up English sentences, to train on beside a treebank. They show what it has too little of."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from seqbp.corpus.sentence import Multiword, Sentence
+
+_COPIES = 6  # of each, so that most folds of the lexicon have one
+_FILLERS = {
+    "NAME": "Lee Smith Brown Okafor Kim Young Patel Rossi Green White",
+    "NEXT": "They It We This She He You But Then However There In The",
+    "NUMBER": "1 3 5 7 12 25 48 110 512 2004",
+    "NOUN": "ink paper rice tools books glass staff water",
+}
+# Each @ is filled with each of the words in turn. | is a token boundary, ~ a cut in a token, and ‖ ends a sentence.
+_EXAMPLES = {
+    "We met @. NAME there|. ‖ @. NAME agreed|.": """Mr Mrs Ms Messrs Dr Drs Prof Rev Hon Sen Gov Pres Gen Col Capt Lt
+        Sgt Maj Adm Mt St""",
+    "In NAME @. NAME it was so|.": "vs v",
+    "Ask someone|, @. NAME|, for some|, @. NOUN|.": "cf e.g i.e viz esp eg ie",
+    "See @. NUMBER for the NOUN in @. NUMBER|.": "No no Nos Fig fig Figs Eq p pp Ch ch Sec Art Vol vol Apt Ste ext Tel",
+    "It was @. NUMBER|, or @. NUMBER|.": "approx est ca Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec",
+    "NAME @. has NOUN from NAME @|. ‖ NEXT helped|.": "Inc Corp Co Ltd Bros Dept Univ Assn Jr Sr Esq Ph.D Ave Blvd Rd",
+    "Come on @. at noon|.": "Mon Tue Tues Wed Thu Thur Thurs Fri",
+    "Take NUMBER @. of NOUN|.": "ft oz lb lbs yrs hrs tsp tbsp",
+    "NAME et @. found NOUN|.": "al",
+    "We sell NOUN|, NOUN|, @|. ‖ NEXT helped|.": "etc",
+    "It is NUMBER|@ now|.": "am pm kg km cm mm mph lbs oz ml GB MB",
+    "We left at 5|@ on Monday|.": "a.m. p.m.",
+    "I went @ we had NOUN|.": "'cause 'til 'till b/c",
+    "It comes @ NOUN|.": "w/ w/o w/out",
+    "I told @ about the NOUN|.": "'em",
+    "It was big in the @ here|.": "'60s '70s '80s '90s 1970s 1980's 1990's",
+    "So @ go|.": """gon~na wan~na got~ta out~ta lem~me gim~me du~n~no can~not should~n't~'ve would~n't~'ve could~n't~'ve
+        that~s what~s there~s have~nt did~nt does~nt is~nt I~ve you~re they~re""",
+    "Use the @ here|.": "os.path.join v1.2.3 AT&T R&D c/o n/a 24/7 o'clock 2021-03-14 1999-12-31",
+    "They are @ it|.": "anti-war co-author e-mail mid-term multi-year non-profit pre-war re-enter semi-final sub-zero",
+}
+
+
+def with_english_examples(corpus: Sequence[Sentence], rng: np.random.Generator) -> list[Sentence]:
+    """A corpus with the examples spread through it, each before one of its paragraphs if it marks any."""
+    examples = [
+        list(_parse(re.sub("|".join(_FILLERS), lambda name: rng.choice(_FILLERS[name[0]].split()), marked)))
+        for frame, words in _EXAMPLES.items()
+        for marked in [frame.replace("@", word) for word in words.split()] * _COPIES
+    ]
+    places = [at for at, each in enumerate(corpus) if any(line.startswith("# new") for line in each.comments)]
+    groups = [[sentence] for sentence in corpus]
+    for at, example in zip(rng.choice(places or len(corpus), len(examples)).tolist(), examples):
+        groups[at][:0] = example
+    return [sentence for group in groups for sentence in group]
+
+
+def _parse(marked: str) -> Iterator[Sentence]:
+    for at, part in enumerate(marked.split(" ‖ ")):
+        tokens = [token.split("~") for token in re.split("[ |]", part)]
+        ends = accumulate(map(len, tokens))
+        yield Sentence(
+            [word for token in tokens for word in token],
+            text=re.sub("[|~]", "", part),
+            multiwords=[Multiword(end - len(each), end, "".join(each)) for each, end in zip(tokens, ends) if each[1:]],
+            comments=[] if at else ["# newpar"],
+        )
