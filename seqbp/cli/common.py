@@ -4,17 +4,21 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
-from typing import Any
+from dataclasses import replace
+from functools import partial, reduce
+from typing import Any, TypeVar
 
 import click
 
 import seqbp
-from seqbp._support.files import text_output
+from seqbp._support.files import is_among, not_replaced, text_output
 from seqbp._support.printing import printable
 from seqbp.corpus import INPUT_FORMATS, Corpus
 from seqbp.corpus.spans import SCHEMES
+from seqbp.corpus.streams.options import Options
+from seqbp.corpus.streams.sources import open_text
 
+Model = TypeVar("Model", "seqbp.Tagger", "seqbp.Pipeline")
 FRACTION = click.FloatRange(0, 1, min_open=True)
 _ARGUMENT = re.compile(r"`([a-z_]+)=([\w'-]*)`")
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\r*\n)")
@@ -28,7 +32,7 @@ class Command(click.Command):
         for option, count in Counter(given).items():
             if count > 1 and not option.multiple:
                 raise click.UsageError(f"{option.opts[-1]} is given {count} times, and takes one value")
-        read = [values.get(name) for name in ("corpora", "files", "dev", "raw", "sets", "lexicon")]
+        read = [values.get(name) for name in ("corpora", "files", "dev", "raw", "sets", "lexicon", "keep_whole")]
         names = [name for each in read for name in (each if isinstance(each, list | tuple) else [each])]
         has_input = any(isinstance(values.get(name), str | tuple) for name in ("corpora", "files", "text"))
         if names.count("-") + (not has_input) > 1:
@@ -53,6 +57,11 @@ corpus_options = _together(
     click.option("--tagset", type=click.Choice(["universal"]), help="Map the tags to nltk's universal 12."),
     click.option("--source-tagset", metavar="NAME", help="nltk's map for --tagset, such as de-negra."),
     click.option("--traces/--no-traces", default=None, help="Whether to keep the -NONE- leaves of Penn trees."),
+)
+tokenizer_options = _together(
+    click.option("--tokenizer", metavar="MODEL", help="Cut raw text with this model's tokeniser."),
+    click.option("--keep-whole", metavar="FILE", help="Words, one on each line, that raw text keeps whole."),
+    click.option("--multiwords/--no-multiwords", default=None, help="Whether to split tokens such as don't."),
 )
 model_option = click.option("-m", "--model", default="en", show_default=True, help="A model file, or en or en-ptb.")
 decode_option = click.option(
@@ -96,6 +105,27 @@ def tagger_of(found: "seqbp.Tagger | seqbp.Pipeline", column: str | None) -> "se
     if str(column).lower() in {"upos", "xpos", "feats"} - set(found.columns):
         raise seqbp.SeqbpError(f"this pipeline has no {column}; it fills {', '.join(found.columns)}")
     return found.taggers.get(str(column).lower()) or next(iter(found.taggers.values()))
+
+
+def with_tokenizer(
+    model: Model,
+    options: Options,
+    output: str = "-",
+    tokenizer: str | None = None,
+    keep_whole: str | None = None,
+    multiwords: bool = True,
+) -> tuple[Model, Options]:
+    """The model with the tokeniser that `tokenizer_options` ask for, and the options that read raw text with it."""
+    if tokenizer or keep_whole:
+        chosen = seqbp.tokenizer(tokenizer or model)
+        if keep_whole:
+            if output != "-" and is_among(output, [keep_whole]):
+                raise not_replaced(output, "it is one of the inputs", is_input=True)
+            with open_text(keep_whole, Options(encoding=options.encoding)) as file:
+                lines = "".join(chunk.text for chunk in file.chunks()).split("\n")
+            chosen = chosen.keeping(filter(None, map(str.strip, lines)))
+        model = replace(model, _tokenizer=chosen)
+    return model, replace(options, tokenizer=partial(seqbp.tokenizer, model), multiwords=multiwords)
 
 
 def write_output(texts: Iterable[str], path: str, encoding: str | None) -> None:

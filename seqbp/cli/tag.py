@@ -45,15 +45,16 @@ _ADVICE = re.compile(r";[^;]*`(?:column|word_column|header|format)=[^.]*")
 @common.decode_option
 @common.workers_option
 @common.reading_options
+@common.tokenizer_options
 def tag(**given: Any) -> None:
     """Tag files, or standard input, or --text."""
-    reading = common.take(given, common.reading_options)
+    reading, cutting = common.take(given, common.reading_options), common.take(given, common.tokenizer_options)
     options, request = Options(tagging=True, **reading), Request(column=reading.get("column"), **given)
 
     from seqbp.cli.tagging import overwriting, rendering, worker_processes
 
     request.in_place = overwriting.is_in_place(request)
-    tagger = _load_tagger(request, options)
+    tagger, options = common.with_tokenizer(_load_tagger(request, options), options, request.output, **cutting)
     options = replace(options.like(tagger), words_only=_needs_only_words(request, tagger))
     parts = _read_parts(request, options)
     first = next(parts, Part("text", [], True))

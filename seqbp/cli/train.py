@@ -8,7 +8,7 @@ import seqbp
 from seqbp._support.files import MODEL, check_output, suffix_of
 from seqbp._support.printing import printable
 from seqbp.cli import common
-from seqbp.corpus import Corpus, Sentence, open_input
+from seqbp.corpus import Sentence, open_input
 from seqbp.corpus.formats.detection import SUFFIXES
 
 
@@ -18,6 +18,7 @@ from seqbp.corpus.formats.detection import SUFFIXES
 @click.option("--pipeline", is_flag=True, help="Learn every column that a treebank fills: UPOS, XPOS, FEATS and LEMMA.")
 @click.option("--columns", metavar="NAME,...", help="With --pipeline, learn only these, such as upos,lemma.")
 @common.training_options
+@click.option("--tokenizer", metavar="MODEL", help="Carry this model's tokeniser; or with `none`, learn none.")
 @click.option("--dev", multiple=True, metavar="CORPUS", help="Tagged text to calibrate a CRF on.")
 @click.option("--continue", "base", metavar="MODEL", help="Continue from this model.")
 @click.option("--raw", multiple=True, metavar="FILE", help="Untagged text that an HMM then learns from, by Baum-Welch.")
@@ -28,6 +29,7 @@ def train(
     output: str,
     pipeline: bool,
     columns: str | None,
+    tokenizer: str | None,
     dev: tuple[str, ...],
     base: str | None,
     raw: tuple[str, ...],
@@ -39,9 +41,13 @@ def train(
         raise click.UsageError("a model is written to a file, so -o cannot be -")
     check_output(output, MODEL)
     options = common.take(reading, common.training_options)
+    if tokenizer:
+        options["tokenizer"] = tokenizer != "none" and seqbp.tokenizer(tokenizer)
     if pipeline:
-        if base or raw or options.keys() - {"seed"}:
-            raise click.UsageError("of the training options, --pipeline takes only --columns, --dev and --seed")
+        if base or raw or options.keys() - {"seed", "tokenizer"}:
+            raise click.UsageError(
+                "of the training options, --pipeline takes only --columns, --tokenizer, --dev and --seed"
+            )
         return _train_pipeline(corpora, output, dev, reading, columns=columns and columns.lower().split(","), **options)
     if columns:
         raise click.UsageError("--columns needs --pipeline; a tagger learns one --column")
@@ -51,10 +57,9 @@ def train(
     corpus = seqbp.read_corpus(corpora, like=old, **reading)
     if dev:
         options["dev"] = seqbp.read_corpus(dev, like=corpus, **reading)
-    untagged = [sentence for name in raw for sentence in _read_raw(name, corpus, reading)]
-
     tagger = seqbp.train(corpus, base=old, progress=True, **options)
     if raw:
+        untagged = [sentence for name in raw for sentence in _read_raw(name, tagger, reading)]
         tagger = seqbp.baum_welch(untagged, tagger, workers=workers, progress=True)
     tagger.save(output)
     click.echo(common.describe(corpus))
@@ -75,7 +80,7 @@ def _train_pipeline(corpora: tuple[str, ...], output: str, dev: tuple[str, ...],
     click.echo(printable(f"Saved the pipeline for {', '.join(nlp.columns)} to {output}."))
 
 
-def _read_raw(name: str, corpus: Corpus, reading: dict[str, Any]) -> list[Sentence]:
+def _read_raw(name: str, tagger: "seqbp.Tagger", reading: dict[str, Any]) -> list[Sentence]:
     """What was said of the corpus's columns must not make a table of prose, so it holds only for a known suffix."""
     shared = ["encoding", "word_column", "header"] if suffix_of(name) in SUFFIXES else ["encoding"]
-    return [record.sentence for record in open_input(name, like=corpus, **{key: reading[key] for key in shared})]
+    return [record.sentence for record in open_input(name, like=tagger, **{key: reading[key] for key in shared})]

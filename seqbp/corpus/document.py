@@ -1,5 +1,6 @@
 """A text's annotated sentences."""
 
+from seqbp._support.collector import collector_paused
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.writing import corpus_text
 
@@ -18,7 +19,8 @@ class Document(Corpus):
         Raises:
             SeqbpError: CoNLL-U cannot hold a sentence, such as one with a tab in a word.
         """
-        return corpus_text(self.holding(filter(None, self)), "conllu")
+        with collector_paused():
+            return corpus_text(self.holding(filter(None, self)), "conllu")
 
     def __repr__(self) -> str:
         return f"<Document: {len(self):,} sentences, {sum(map(len, self)):,} words>"

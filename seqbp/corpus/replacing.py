@@ -61,7 +61,7 @@ def check_replaces(
 
 def _contents(file: TextFile) -> Contents:
     (format, items), sentences, tokens = read_file(file), [], 0
-    for entry in entries_of(items):
+    for entry in entries_of(() if format == "text" else items):
         sentences.append(entry.sentence)
         if (tokens := tokens + len(entry)) >= _COMPARED:
             break

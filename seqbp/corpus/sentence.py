@@ -80,6 +80,7 @@ class Sentence(Sequence[tuple[str, Label]]):
         empty_nodes: The CoNLL-U lines of its empty nodes.
         metadata: The JSON object that it was read from.
         confidence: For each column that a pipeline filled, the probability of each word's value.
+        space_after: False if the next sentence follows it in raw text with no white space between.
 
     Raises:
         SeqbpError: A word is not a string, or some values are not one for each word.
@@ -103,6 +104,7 @@ class Sentence(Sequence[tuple[str, Label]]):
     empty_nodes: Sequence[str] = _OnDemand(())  # type: ignore[assignment]
     metadata: Mapping[str, Any] | None = None
     confidence: Mapping[str, Sequence[float]] | None = None
+    space_after: bool = True
 
     def __post_init__(self) -> None:
         fields = vars(self)

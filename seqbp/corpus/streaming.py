@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
+import seqbp
 from seqbp.corpus.reading import open_files
 from seqbp.corpus.sentence import Sentence
 from seqbp.corpus.streams.entries import Entry, Extras, Tags, entries_of
-from seqbp.corpus.streams.options import Column, CorpusOrTagger, Options
+from seqbp.corpus.streams.options import Column, CorpusOrTagger, Options, TextCutter
 from seqbp.corpus.writing import Output
 from seqbp.errors import SeqbpError
 
@@ -38,6 +40,7 @@ def open_input(
     *,
     like: CorpusOrTagger | None = None,
     default_column: Column = None,
+    tokenizer: TextCutter | None = None,
     **reading: Any,
 ) -> Iterator[Record]:
     """Yield the sentences to tag, lazily and in constant memory.
@@ -45,6 +48,7 @@ def open_input(
     Args:
         source, column, format, encoding, like, default_column: As in `read_corpus`. But the input needs no tags,
             and a `column` that a table lacks is added to it.
+        tokenizer: The `Tokenizer` for raw text. By default it is that of `like`, or else the English one.
         **reading: `word_column`, `header` and `on_cut`, as in `read_corpus`.
 
     Returns:
@@ -57,8 +61,9 @@ def open_input(
     ['I', "'ve", 'attached']
     """
     options = Options(column, format=format, encoding=encoding, tagging=True, **reading).like(like, default_column)
+    options.tokenizer = cache(lambda: tokenizer or seqbp.tokenizer("en" if like is None else like))  # type: ignore[arg-type]
     for _, _, items in open_files(source, options):
-        yield from map(Record, entries_of(items))
+        yield from map(Record, entries_of(items, options.tokenizer))
 
 
 class Writer:

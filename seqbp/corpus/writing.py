@@ -1,9 +1,9 @@
 """Turning tagged sentences into text."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, groupby, pairwise
-from operator import attrgetter
 from typing import Any
 
 from seqbp._support.files import FilePath, check_writable, has_contents, suffix_of, text_output
@@ -22,6 +22,7 @@ from seqbp.errors import SeqbpError, unknown_name
 OUTPUT_FORMATS = ("conllu", "jsonl", "tsv", "slash", "underscore", "csv", "columns")
 _NO_PLACE_FOR_TAGS = ("tokens", "text", "nltk")
 _NO_EXTRAS = Extras()
+_RUN = 200  # sentences that are written at once
 _TABLES = ("columns", "tsv", "csv")
 
 
@@ -54,17 +55,40 @@ class Output:
         return lead + text
 
     def render_all(self, entries: Sequence[Entry], tags: Tags | None, extras: Extras = _NO_EXTRAS) -> Iterator[str]:
-        """The text for some sentences, from tags and columns end to end. Those that share a `rewrite` go at once."""
+        """The text for some sentences, from tags and columns end to end. Runs of like ones go at once."""
         stop = 0
-        for rewrite, group in groupby(entries, attrgetter("rewrite")):
+
+        def share(size: int) -> tuple[Tags, Extras]:
+            own = slice(stop, stop + size)
+            columns = extras.columns and {name: values[own] for name, values in extras.columns.items()}
+            return tags[own] if tags else (), Extras(columns=columns) if columns else extras
+
+        for _, group in groupby(entries, self._run_key):
             run = list(group)
-            if rewrite and len(run) > 1 and self._to in (None, run[0].format):
+            size = sum(map(len, run))
+            if len(run) > 1 and run[0].rewrite and self._to in (None, run[0].format):
                 self.count += len(run) - 1
                 run = [_joined(run)]
+            elif len(run) > 1 and self._to == "conllu" and (text := self._conllu_run(run, *share(size))):
+                stop, run = stop + size, []
+                yield text
             for entry in run:
-                own = slice(stop, stop := stop + len(entry.sentence.words))
-                columns = extras.columns and {name: values[own] for name, values in extras.columns.items()}
-                yield self.render(entry, tags[own] if tags else (), Extras(columns=columns) if columns else extras)
+                yield self.render(entry, *share(len(entry)))
+                stop += len(entry)
+
+    def _run_key(self, entry: Entry) -> object:
+        is_afresh = self._to == "conllu" and not (entry.rewrite and entry.format == "conllu")
+        return (entry.opens_file, conllu_writing.likeness(entry.sentence)) if is_afresh else entry.rewrite
+
+    def _conllu_run(self, run: Sequence[Entry], tags: Tags, extras: Extras) -> str | None:
+        """None if some sentence may have a fault, which `render` is to name."""
+        sentences = [entry.sentence for entry in run]
+        with suppress(SeqbpError, UnicodeEncodeError, IndexError):
+            text = conllu_writing.write_conllu(sentences, tags, extras, self.count + 1, self._schema, self._column)
+            if all(sentences) and "\ufeff" not in text and text.encode():
+                self.count, self._last_text, self._writes_ids = self.count + len(run), text, True
+                return text
+        return None
 
     def render_aside(self, text: str, format: str, opens_file: bool) -> str:
         """Text with no sentence beside it, such as a file of comments. Only its own format has a place for it."""
@@ -102,7 +126,7 @@ class Output:
         if not sentence.words:
             raise cannot_hold(format, "an empty sentence", sentence)
         if format == "conllu":
-            return conllu_writing.write_conllu(sentence, tags, extras, self.count, self._schema, self._column)
+            return conllu_writing.write_conllu([sentence], tags, extras, self.count, self._schema, self._column)
         if len(sentence.words) > MAX_RUN_LENGTH:
             raise cannot_hold(format, f"a sentence of over {MAX_RUN_LENGTH:,} tokens", sentence)
         if format in inline.SEPARATORS:
@@ -164,19 +188,24 @@ def write_corpus(
 
 
 def corpus_text(corpus: Corpus, format: str, columns: Sequence[str] = (), where: str = "") -> str:
-    output, texts = Output(format, corpus.column, _shared_schema(corpus, format)), []
-    for number, sentence in enumerate(corpus, 1):
-        try:
-            sentence.check_lengths()
-            check_token_lengths(sentence)
-            if lacking := [name for name in columns if name not in sentence.columns]:
-                raise unknown_name("column", lacking[0], sentence.columns)
-            further = Extras(columns={name: sentence.columns[name] for name in columns}) if columns else _NO_EXTRAS
-            texts.append(output.render(Entry(sentence, "tokens"), sentence.tags or [None] * len(sentence), further))
-            texts[-1].encode()
-        except (SeqbpError, UnicodeEncodeError) as error:
-            cause = str(error).replace("`to=", "`format=")
-            raise SeqbpError(f"cannot write sentence {number}{where}: {cause}") from None
+    output, texts, number = Output(format, corpus.column, _shared_schema(corpus, format)), [], 0
+    try:
+        for start in range(0, len(corpus), _RUN):
+            run, tags = list.__getitem__(corpus, slice(start, start + _RUN)), list[Any]()
+            for number, sentence in enumerate(run, start + 1):  # noqa: B007 (an error names it)
+                sentence.check_lengths()
+                check_token_lengths(sentence)
+                if lacking := [name for name in columns if name not in sentence.columns]:
+                    raise unknown_name("column", lacking[0], sentence.columns)
+                tags += sentence.tags or [None] * len(sentence)
+            further = {name: [value for each in run for value in each.columns[name]] for name in columns}
+            number, entries = 0, [Entry(sentence, "tokens") for sentence in run]
+            for text in output.render_all(entries, tags, Extras(columns=further or None)):
+                text.encode()
+                texts.append(text)
+    except (SeqbpError, UnicodeEncodeError) as error:
+        cause = str(error).replace("`to=", "`format=")
+        raise SeqbpError(f"cannot write sentence {number or output.count}{where}: {cause}") from None
     return "".join(texts)
 
 

@@ -108,6 +108,7 @@ def held_out_predictions(
 def _run_fold(job: tuple[Any, ...], held_out: list[int]) -> Answers:
     corpus, options, gold, tags, merged, decode = job
     left_out = set(held_out)
-    tagger = train(Corpus(sentence for index, sentence in enumerate(corpus) if index not in left_out), **options)
+    rest = Corpus(sentence for index, sentence in enumerate(corpus) if index not in left_out)
+    tagger = train(rest, **{"tokenizer": False} | options)
     answers = answer(tagger, [gold[index] for index in held_out], tags, merged, decode)
     return answers._replace(sentence=np.take(held_out, answers.sentence))

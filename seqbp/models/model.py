@@ -1,5 +1,6 @@
 """What a tagger needs from a model, and what training hands to one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
@@ -33,6 +34,9 @@ class Model(Protocol):
 
     def unknown(self, batch: Batch) -> Array:
         """The positions of the words whose exact form training did not see."""
+
+    def vocabulary(self) -> tuple[Sequence[str], Array]:
+        """The words that training saw, and how often."""
 
     def saved(self) -> dict[str, Any]:
         """Its own fields of a model file. The static method `load` reads them."""

@@ -10,6 +10,7 @@ from seqbp.corpus.sentence import Sentence
 from seqbp.errors import SeqbpError
 
 TOKENS = 1800
+CHARACTERS = 50_000
 
 
 class Chunk(NamedTuple):
@@ -26,6 +27,26 @@ def chunks(sentences: Iterable[Any], allowed: Iterable[Any] | None = None, whole
         raise SeqbpError("for several sentences, `allowed` is a list with an entry for each sentence")
     parts = _cut(sentences if isinstance(sentences, list | tuple) else map(_copied, sentences), whole)
     return parts if allowed is None else _with_allowed(parts, map(_copied, allowed))
+
+
+def text_chunks(texts: Iterable[str]) -> Iterator[list[str]]:
+    """The same for raw texts."""
+    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable) or hasattr(texts, "columns"):
+        raise SeqbpError(f"expected a list of texts, not {reprlib.repr(texts)}; for one text, call the pipeline itself")
+    return _cut_texts(texts)
+
+
+def _cut_texts(texts: Iterable[str]) -> Iterator[list[str]]:
+    chunk, size = [], 0
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise SeqbpError(f"text {index} (counting from 0) is not a string: {reprlib.repr(text)}")
+        chunk.append(text)
+        if (size := size + len(text) + 10) >= CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
 
 
 def _copied(value: Any) -> Any:

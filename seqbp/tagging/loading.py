@@ -7,14 +7,18 @@ from pathlib import Path
 from typing import IO
 
 from seqbp._support.archive import read_archive
+from seqbp._support.checks import random_generator
 from seqbp._support.files import FilePath
+from seqbp.corpus.sentence import Corpus
 from seqbp.errors import SeqbpError
+from seqbp.models.segmentation.tokenizer import KIND as TOKENIZER
+from seqbp.models.segmentation.tokenizer import Tokenizer, read_tokenizer
 from seqbp.tagging.pipeline import KIND, Pipeline, pipeline_of, read_pipeline
 from seqbp.tagging.table_hmm import TableTagger
 from seqbp.tagging.tagger import Tagger, read_tagger
+from seqbp.tagging.tokenizers import BUNDLED_FOLDER, english, english_for, own_tokenizer, required, vocabulary_of
 
 BUNDLED = ("en", "en-ptb")
-BUNDLED_FOLDER = Path(__file__).parent / "bundled"
 
 
 def load(path: FilePath) -> Tagger:
@@ -40,7 +44,8 @@ def pipeline(path: FilePath) -> Pipeline:
     """Open a saved pipeline. A model file holds only data, so opening one runs no code.
 
     Args:
-        path: A file from `Pipeline.save`; or a tagger as `load` takes it, for a pipeline of one column.
+        path: A file from `Pipeline.save`, or "en" for the bundled English one. Any other tagger that `load` takes
+            gives a pipeline of one column.
 
     Returns:
         The pipeline.
@@ -48,14 +53,45 @@ def pipeline(path: FilePath) -> Pipeline:
     Raises:
         SeqbpError: The file cannot be opened, is not a model, or is damaged.
 
-    >>> seqbp.pipeline("en-ptb").annotate([["The", "dog"]])[0].columns
-    {'xpos': ['DT', 'NN']}
+    >>> seqbp.pipeline("en")("The mice ran.")[0].columns["lemma"]
+    ['the', 'mouse', 'run', '.']
     """
-    model = open_model(path)
+    model = _load_bundled("en-pipeline") if isinstance(path, str) and path == "en" else open_model(path)
     return model if isinstance(model, Pipeline) else pipeline_of(model)
 
 
+def tokenizer(source: FilePath | Tagger | Pipeline | Corpus = "en") -> Tokenizer:
+    """Get a model's tokeniser, or learn one from a treebank.
+
+    Args:
+        source: A tagger, a pipeline, the file of either or of `Tokenizer.save`, or "en" for the bundled English
+            tokeniser. Or a `Corpus` that records its spacing, as CoNLL-U does.
+
+    Returns:
+        The tokeniser.
+
+    Raises:
+        SeqbpError: The file cannot be opened; or the source has no tokeniser, and its words are not English.
+
+    >>> seqbp.tokenizer("en").tokenize("I can't.", multiwords=False)[0].words
+    ['I', "can't", '.']
+    """
+    if isinstance(source, Corpus):
+        words = vocabulary_of(source)
+        return required(own_tokenizer(True, source, words, random_generator(0), thorough=True) or english_for(*words))
+    if isinstance(source, str) and source in BUNDLED:
+        return english()
+    model = source if isinstance(source, Tagger | Pipeline) else _open(source)
+    return model if isinstance(model, Tokenizer) else required(model.tokenizer)
+
+
 def open_model(path: FilePath) -> Tagger | Pipeline:
+    if isinstance(model := _open(path), Tokenizer):
+        raise SeqbpError(f"{path} is only a tokeniser; open it with seqbp.tokenizer")
+    return model
+
+
+def _open(path: FilePath) -> Tagger | Pipeline | Tokenizer:
     if isinstance(path, str) and path in BUNDLED:
         return _load_bundled(path)
     if not isinstance(path, str | os.PathLike):
@@ -92,18 +128,22 @@ def _load_bundled(name: str) -> Tagger | Pipeline:
     return open_model(BUNDLED_FOLDER / f"{name}.seqbp")
 
 
-def _read_model(file: IO[bytes], name: str) -> Tagger | Pipeline:
+def _read_model(file: IO[bytes], name: str) -> Tagger | Pipeline | Tokenizer:
     parts = read_archive(file, name)
     try:
         if parts.header.get("kind") == KIND:
             return read_pipeline(parts)
+        if parts.header.get("kind") == TOKENIZER and (found := read_tokenizer(parts)):
+            return found
         tagger = read_tagger(parts)
     except SeqbpError as error:
         raise SeqbpError(f"{name} is a damaged model: {error}") from None
     return TableTagger(**vars(tagger)) if tagger.kind == "table" else tagger
 
 
-def _as_tagger(model: Tagger | Pipeline, name: FilePath) -> Tagger:
+def _as_tagger(model: Tagger | Pipeline | Tokenizer, name: FilePath) -> Tagger:
+    if isinstance(model, Tokenizer):
+        raise SeqbpError(f"{name} is only a tokeniser; open it with seqbp.tokenizer")
     if isinstance(model, Pipeline):
         raise SeqbpError(f"{name} is a pipeline; open it with seqbp.pipeline, whose `taggers` has one for each column")
     return model

@@ -1,8 +1,8 @@
-"""The pipeline that users hold: a tagger for each column of tags, and a lemmatiser."""
+"""The pipeline that users hold: a tokeniser, a tagger for each column of tags, and a lemmatiser."""
 
 import hashlib
 import io
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain
@@ -24,11 +24,14 @@ from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.models.lemmas.model import Lemmatizer, best_lemmas
 from seqbp.models.model import tags_of_states
+from seqbp.models.segmentation.tokenizer import Tokenizer, read_tokenizer, tokenizer_fields
+from seqbp.models.segmentation.windows import Window
 from seqbp.tagging.agreement import Agreement
-from seqbp.tagging.chunks import Chunk, chunks
+from seqbp.tagging.chunks import Chunk, chunks, text_chunks
 from seqbp.tagging.constraints import ConstrainedModel, load_stages, saved_stages
 from seqbp.tagging.lattice import Lattice
 from seqbp.tagging.tagger import Sentences, Tagger, unwrap
+from seqbp.tagging.tokenizers import english, required
 
 KIND = "pipeline"
 
@@ -40,8 +43,9 @@ class Decoded(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pipeline:
-    """Fills every column that its treebank had, with probabilities. It is immutable, picklable and safe across threads.
+    """Cuts raw text into sentences and words, and fills every column that its treebank had, with probabilities.
 
+    It is immutable, picklable and safe across threads.
     Get one from `seqbp.train_pipeline` or `seqbp.pipeline`. The columns are filled in the order "upos", "xpos",
     "feats", "lemma", and each reads those before it. A word only gets tags that training saw together.
 
@@ -49,7 +53,7 @@ class Pipeline:
         lemmatizer: The `Lemmatizer`, or None if the treebank had no lemmas.
 
     >>> nlp = seqbp.train_pipeline("corpora/sample.conllu")
-    >>> sentence = nlp.annotate([["The", "river"]])[0]
+    >>> sentence = nlp("The river")[0]
     >>> sentence.columns["upos"], min(sentence.confidence["upos"]) > 0.5
     (['DET', 'NOUN'], True)
     """
@@ -58,8 +62,15 @@ class Pipeline:
     lemmatizer: Lemmatizer | None = None
     _agreement: Agreement = field(default_factory=Agreement)
     _about: Mapping[str, Any] = field(default_factory=dict)
+    _tokenizer: Tokenizer | None = None
+    _is_english: bool = False
 
     @property
+    def tokenizer(self) -> Tokenizer | None:
+        """What cuts raw text for it: its own, or the bundled one if its words are English, or else None."""
+        return self._tokenizer or (english() if self._is_english else None)
+
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         """The names of the columns that it fills, in order."""
         return (*self._stages, *["lemma"] * (self.lemmatizer is not None))
@@ -67,12 +78,46 @@ class Pipeline:
     @property
     def taggers(self) -> Mapping[str, Tagger]:
         """A `Tagger` for each column but "lemma". It predicts any earlier column that a sentence lacks."""
-        return MappingProxyType({name: Tagger(stage, name, self._about) for name, stage in self._stages.items()})
+        shared = self._about, dict[str, Any](), self._tokenizer
+        return MappingProxyType({name: Tagger(stage, name, *shared) for name, stage in self._stages.items()})
 
     @property
     def about(self) -> dict[str, Any]:
         """Facts about its training, such as the numbers of sentences and tokens, and any credit."""
         return dict(self._about)
+
+    def __call__(self, text: str, *, multiwords: bool = True, workers: Workers = 1) -> Document:
+        """Annotate one raw text.
+
+        Args:
+            text: The text. A blank line ends a paragraph, and a single line break is a space.
+            multiwords: Whether to split a token such as `don't` or French `du` into its syntactic words.
+            workers: A number of threads, -1 for every core, or a Dask client.
+
+        Returns:
+            Its sentences, with `words`, `offsets`, `text`, `multiwords`, `columns` and `confidence`.
+
+        Raises:
+            SeqbpError: The text is not a string, or the pipeline has no `tokenizer`.
+        """
+        with collector_paused():
+            return Document(self.stream([text], multiwords=multiwords, workers=workers), self.columns[0])
+
+    def pipe(self, texts: Iterable[str], *, multiwords: bool = True, workers: Workers = 1) -> Iterator[Document]:
+        """Yield a `Document` for each of some `texts`, lazily. The options and errors are those of a call.
+
+        It reads a little ahead, to work in batches, and so is far faster on short texts than a loop.
+        """
+        required(self.tokenizer)
+        return chain.from_iterable(spread(partial(_documents, multiwords), self, text_chunks(texts), workers))
+
+    def stream(self, chunks: Iterable[str], *, multiwords: bool = True, workers: Workers = 1) -> Iterator[Sentence]:
+        """Yield the sentences of one text that comes in `chunks`, such as an open file, in constant memory.
+
+        The chunks may be cut anywhere. The options and errors are those of a call.
+        """
+        windows = required(self.tokenizer).windows([chunks] if isinstance(chunks, str) else chunks)
+        return chain.from_iterable(spread(partial(_window_sentences, multiwords), self, windows, workers))
 
     def annotate(self, sentences: Sentences, *, workers: Workers = 1) -> Document:
         """Fill the columns for words that are already split.
@@ -90,16 +135,19 @@ class Pipeline:
         with collector_paused():
             return Document(chain.from_iterable(map_batches(annotated, self, sentences, workers)), self.columns[0])
 
-    def replacing(self, **stages: Tagger | Lemmatizer) -> Self:
+    def replacing(self, *, tokenizer: Tokenizer | None = None, **stages: Tagger | Lemmatizer) -> Self:
         """The same pipeline with some of its parts changed.
 
         Args:
+            tokenizer: A `Tokenizer`, such as its own with words to keep whole.
             stages: By column, one of its own taggers with constraints added, or as `lemma`, its lemmatiser with
                 overrides.
 
         Raises:
             SeqbpError: It has no such column, or the new part has other tags or reads other columns.
         """
+        if not isinstance(tokenizer, Tokenizer | None):
+            raise SeqbpError(f"tokenizer takes a Tokenizer, such as one from seqbp.tokenizer, not {tokenizer!r}")
         if unknown := stages.keys() - set(self.columns):
             raise unknown_name("column", min(unknown), self.columns)
         lemmatizer, sources = stages.get("lemma", self.lemmatizer), dict[str, ConstrainedModel]()
@@ -112,7 +160,8 @@ class Pipeline:
                     f"{name} takes a tagger with the same tags, such as taggers[{name!r}].constrained(...)"
                 )
             sources[name] = replace(new, earlier=dict(sources))
-        return replace(self, _stages=sources, lemmatizer=lemmatizer)  # type: ignore[arg-type]
+        tokenizer = tokenizer or self._tokenizer
+        return replace(self, _stages=sources, lemmatizer=lemmatizer, _tokenizer=tokenizer)  # type: ignore[arg-type]
 
     def save(self, path: FilePath) -> None:
         """Write one file at `path`. It replaces an old model only when it is whole, and never anything else."""
@@ -121,7 +170,8 @@ class Pipeline:
             file.write(self._to_bytes(compress=True))
 
     def _to_bytes(self, compress: bool = False) -> bytes:
-        fields = {"kind": KIND, "stages": saved_stages(self._stages), "about": self._about} | self._agreement.saved()
+        fields = {"kind": KIND, "stages": saved_stages(self._stages), "about": self._about, "english": self._is_english}
+        fields |= self._agreement.saved() | tokenizer_fields(self._tokenizer)
         file = io.BytesIO()
         write_archive(file, fields | (self.lemmatizer.saved() if self.lemmatizer else {}), compress)
         return file.getvalue()
@@ -151,13 +201,15 @@ def read_pipeline(parts: Parts) -> Pipeline:
     require(set(lemmatizer.columns if lemmatizer else ()) <= stages.keys(), "its lemmatiser reads a missing column")
     require(bool(stages or lemmatizer) and stages.keys() <= set(COLUMNS[:-1]), "its columns are unknown")
     agreement = Agreement.load(parts, {name: stage.model.tags for name, stage in stages.items()})
-    return Pipeline(stages, lemmatizer, agreement, parts.value("about", dict))
+    about, is_english = parts.value("about", dict), parts.value("english", bool)
+    return Pipeline(stages, lemmatizer, agreement, about, read_tokenizer(parts), is_english)
 
 
 def pipeline_of(tagger: Tagger) -> Pipeline:
     """A pipeline of one tagger. Tags that are neither UD's nor features are "xpos", whatever their column was."""
     column = tagger.column if tagger.column in COLUMNS[:-1] else "upos" if set(tagger.tags) <= UPOS_TAGS else "xpos"
-    return Pipeline({str(column): unwrap(tagger)}, _about=tagger.about)
+    own, is_english = tagger._tokenizer, not tagger._tokenizer and tagger.tokenizer is not None
+    return Pipeline({str(column): unwrap(tagger)}, None, Agreement(), tagger.about, own, is_english)
 
 
 def map_batches(work: Callable[[Pipeline, Batch], Any], nlp: Pipeline, sentences: Sentences, workers: Workers) -> Any:
@@ -167,6 +219,27 @@ def map_batches(work: Callable[[Pipeline, Batch], Any], nlp: Pipeline, sentences
 
 def _on_chunk(work: Callable[[Pipeline, Batch], Any], nlp: Pipeline, chunk: Chunk) -> Any:
     return work(nlp, Batch(chunk.sentences, chunk.first))
+
+
+def _window_sentences(multiwords: bool, nlp: Pipeline, window: Window) -> list[Sentence]:
+    return _filled(nlp, required(nlp.tokenizer).sentences(window, multiwords=multiwords))
+
+
+def _documents(multiwords: bool, nlp: Pipeline, texts: list[str]) -> list[Document]:
+    with collector_paused():
+        documents = required(nlp.tokenizer).tokenize_many(texts, multiwords=multiwords)
+        _filled(nlp, list(chain.from_iterable(documents)))
+        return [Document(sentences, nlp.columns[0]) for sentences in documents]
+
+
+def _filled(nlp: Pipeline, sentences: list[Sentence]) -> list[Sentence]:
+    """The tokeniser's new sentences, with their columns filled in place."""
+    for chunk in chunks(sentences):
+        for sentence, (columns, confidence) in zip(
+            chunk.sentences, _by_sentence(nlp, Batch(chunk.sentences, chunk.first))
+        ):
+            vars(sentence).update(tags=columns[nlp.columns[0]], columns=columns, confidence=confidence)
+    return sentences
 
 
 def decode_stages(nlp: Pipeline, batch: Batch) -> Iterator[tuple[str, Decoded]]:
@@ -198,17 +271,22 @@ def fill_columns(nlp: Pipeline, batch: Batch, with_confidence: bool = True) -> d
     return confidence
 
 
-def annotated(nlp: Pipeline, batch: Batch) -> list[Sentence]:
+def _by_sentence(nlp: Pipeline, batch: Batch) -> Iterator[tuple[dict[str, list[str]], dict[str, list[float]]]]:
+    """Each sentence's new columns, and their probabilities."""
     names, confidence = nlp.columns, fill_columns(nlp, batch)
     values = zip(*(batch.split(batch.columns[name]) for name in names))
     chances = zip(*(batch.split(confidence[name].tolist()) for name in names))
+    return ((dict(zip(names, own)), dict(zip(names, sure))) for own, sure in zip(values, chances))
+
+
+def annotated(nlp: Pipeline, batch: Batch) -> list[Sentence]:
     return [
         trusted_sentence(
             sentence,
-            tags=own[0],
-            columns={**sentence.columns, **dict(zip(names, own))},
-            confidence=dict(zip(names, sure)),
+            tags=columns[nlp.columns[0]],
+            columns={**sentence.columns, **columns},
+            confidence=confidence,
             **{name: getattr(sentence, name) for name in ("text", "multiwords", "comments", "empty_nodes")},
         )
-        for sentence, own, sure in zip(batch.sentences, values, chances)
+        for sentence, (columns, confidence) in zip(batch.sentences, _by_sentence(nlp, batch))
     ]

@@ -12,10 +12,12 @@ from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.models.labels import Labels
 from seqbp.models.lemmas.training import train_lemmatizer
+from seqbp.models.segmentation.tokenizer import Tokenizer
 from seqbp.tagging.agreement import Agreement
 from seqbp.tagging.constraints import ConstrainedModel
 from seqbp.tagging.pipeline import Pipeline, fill_columns
 from seqbp.tagging.tagger import AnyCorpus
+from seqbp.tagging.tokenizers import check_choice, english_for, own_tokenizer, vocabulary_of
 from seqbp.tagging.training import train_stage
 
 
@@ -24,15 +26,18 @@ def train_pipeline(
     *,
     dev: AnyCorpus | None = None,
     columns: Sequence[str] | None = None,
+    tokenizer: Tokenizer | bool = True,
     seed: int = 0,
     progress: bool = False,
 ) -> Pipeline:
-    """Train a pipeline for every column that a treebank fills.
+    """Train a pipeline: a tokeniser, and every column that a treebank fills.
 
     Args:
         corpus: A CoNLL-U file or several, a table with a header, or sentences with `columns`.
         dev: A treebank to calibrate the taggers on. Without one, part of the training data is held out for a while.
         columns: Some of "upos", "xpos", "feats" and "lemma". By default, all those that have values.
+        tokenizer: By default one is learnt, if the treebank records its spacing. Give False to learn none, or a
+            `Tokenizer` to use.
         seed: The same corpus and seed give the same model on the same machine.
         progress: Whether to show progress on a terminal.
 
@@ -46,6 +51,7 @@ def train_pipeline(
     >>> seqbp.train_pipeline("corpora/sample.conllu")
     <Pipeline: upos>
     """
+    check_choice(tokenizer)
     rng, corpus = random_generator(seed), read_treebank(corpus)
     dev = None if dev is None else read_treebank(dev)
     with collector_paused():
@@ -64,7 +70,10 @@ def train_pipeline(
             stages[name], gold[name] = ConstrainedModel(model, earlier=dict(stages)), Labels.of(values, model.tags)
         lemmas = list(chain.from_iterable(values_of("lemma", corpus, cells))) if "lemma" in cells else None
         lemmatizer = train_lemmatizer(batch, lemmas, predicted, rng, progress) if lemmas else None
-    return Pipeline(stages, lemmatizer, Agreement.of(gold), {"sentences": len(corpus), "tokens": len(batch.words)})
+    words = vocabulary_of(corpus)
+    carried = own_tokenizer(tokenizer, corpus, words, rng, thorough=True)
+    about = {"sentences": len(corpus), "tokens": len(batch.words)}
+    return Pipeline(stages, lemmatizer, Agreement.of(gold), about, carried, english_for(*words) is not None)
 
 
 def read_treebank(source: AnyCorpus) -> Corpus:

@@ -17,12 +17,14 @@ from seqbp.corpus.sentence import Corpus, Sentence
 from seqbp.corpus.tagsets import features_of
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
+from seqbp.models.segmentation.tokenizer import Tokenizer, read_tokenizer, tokenizer_fields
 from seqbp.tagging.chunks import Chunk, chunks
 from seqbp.tagging.constraints import Allowed, Choice, ConstrainedModel, Pair
 from seqbp.tagging.explanation import Explanation, explain
 from seqbp.tagging.factors import factors, state_names
 from seqbp.tagging.lattice import Lattice
 from seqbp.tagging.posterior import BatchPosterior, TagPosterior
+from seqbp.tagging.tokenizers import english_for
 
 if TYPE_CHECKING:
     from seqbp.graphs import FactorGraph
@@ -64,6 +66,7 @@ class Tagger:
     column: str | None = None
     _about: Mapping[str, Any] = field(default_factory=dict)
     _reading: Mapping[str, Any] = field(default_factory=dict)
+    _tokenizer: Tokenizer | None = None
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -84,6 +87,11 @@ class Tagger:
     def reading(self) -> dict[str, Any]:
         """The options of `read_corpus`, besides `column`, that its corpus was read with. Other files are read alike."""
         return dict(self._reading)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer | None:
+        """What cuts raw text for it: its own, or the bundled one if its words are English, or else None."""
+        return self._tokenizer or english_for(*self._source.model.vocabulary())
 
     def noting(self, **facts: str) -> Self:
         """The same tagger with these `facts` in its `about`, such as the credit and licence of its corpus."""
@@ -184,7 +192,9 @@ class Tagger:
     def to_bytes(self, compress: bool = True) -> bytes:
         """The contents of a model file, for `seqbp.from_bytes`. Without `compress` it is larger and quicker."""
         header = self._source.saved()
-        header |= {"column": self.column, "reading": self._reading, "about": self._about}
+        header |= {"column": self.column, "reading": self._reading, "about": self._about} | tokenizer_fields(
+            self._tokenizer
+        )
         file = io.BytesIO()
         write_archive(file, header, compress)
         return file.getvalue()
@@ -216,7 +226,9 @@ def read_tagger(parts: Parts) -> Tagger:
     reading = parts.value("reading", dict) if parts.version >= 3 else {}
     require(all(type(value) is _READING.get(name) for name, value in reading.items()), "its reading is unknown")
     source = ConstrainedModel.load(parts)
-    return Tagger(source, parts.value("column", str, type(None)), parts.value("about", dict), reading)
+    return Tagger(
+        source, parts.value("column", str, type(None)), parts.value("about", dict), reading, read_tokenizer(parts)
+    )
 
 
 def unwrap(tagger: Tagger) -> ConstrainedModel:

@@ -24,8 +24,10 @@ from seqbp.models.labels import check_dense, find_tags, tag_sequences
 from seqbp.models.model import Model, TrainingData
 from seqbp.models.pruned.model import PrunedCrf
 from seqbp.models.pruned.training import PrunedLearner, is_worth_pruning
+from seqbp.models.segmentation.tokenizer import Tokenizer
 from seqbp.tagging.constraints import ConstrainedModel
 from seqbp.tagging.tagger import AnyCorpus, Tagger, unwrap
+from seqbp.tagging.tokenizers import check_choice, own_tokenizer
 
 KINDS = ("crf", "hmm", "tree", "hmt")
 _KINDS_TAKING = {
@@ -53,6 +55,7 @@ def train(
     spans: str | None = None,
     relations: bool | None = None,
     base: Tagger | None = None,
+    tokenizer: Tokenizer | bool = True,
     seed: int = 0,
     progress: bool = False,
 ) -> Tagger:
@@ -72,6 +75,8 @@ def train(
             "bioes", "bilou", "bmes", "bmeow", or "io" for runs of a plain label among `O`.
         relations: False makes a tree tagger that needs only the heads.
         base: A tagger to continue from, which stays as it is. The corpus may bring new tags.
+        tokenizer: For raw text. By default one is learnt too, if the corpus records its spacing as CoNLL-U does. Give
+            False to learn none, or a `Tokenizer` for the tagger to carry.
         seed: The same corpus and seed give the same model on the same machine.
         progress: Whether to show progress on a terminal.
 
@@ -87,6 +92,7 @@ def train(
     """
     options = {"order": order, "dev": dev, "inputs": inputs, "word_features": word_features, "epochs": epochs}
     corpus, rng = as_corpus(corpus, base if isinstance(base, Tagger) else None), random_generator(seed)
+    check_choice(tokenizer)
     kind, old = _kind(kind, base), unwrap(base).model if base else None
     data = prepare(corpus, kind, base, spans=spans, relations=relations, **options)
     model: Model
@@ -110,7 +116,8 @@ def train(
     about |= {name: about.get(name, 0) + count for name, count in counts.items()}
     source = replace(unwrap(base), model=model) if base else ConstrainedModel(model)
     like = base if base and corpus.column is None else corpus
-    return Tagger(source, like.column, about, like.reading)
+    own = own_tokenizer(tokenizer, corpus, model.vocabulary(), rng, base._tokenizer if base else None)
+    return Tagger(source, like.column, about, like.reading, own)
 
 
 def train_stage(

@@ -14,11 +14,11 @@ import seqbp
 from seqbp._support.archive import read_archive, write_archive
 from seqbp.corpus.sentence import Multiword, Sentence
 from seqbp.errors import SeqbpError
-from seqbp.models.segmentation import tokenizer as windows
+from seqbp.models.segmentation import windows
 from seqbp.models.segmentation.constraints import KeptWords
 from seqbp.models.segmentation.english import with_english_examples
 from seqbp.models.segmentation.model import Passage
-from seqbp.models.segmentation.tokenizer import Tokenizer
+from seqbp.models.segmentation.tokenizer import read_tokenizer, tokenizer_fields
 from seqbp.models.segmentation.training import train_tokenizer
 from seqbp.models.segmentation.treebank import records_spacing
 from tests.samples import run_python
@@ -110,7 +110,7 @@ def random_texts(count, longest):
 def reloaded(saved):
     file = io.BytesIO()
     write_archive(file, saved, True)
-    return Tokenizer.load(read_archive(file, "model"))
+    return read_tokenizer(read_archive(file, "model"))
 
 
 @pytest.fixture(scope="module")
@@ -336,7 +336,7 @@ def test_boundaries_are_the_marginals_of_all_segmentations(small):
 
 
 def test_kept_words_are_whole_and_saved(small, chinese):
-    keeping = reloaded(small.keeping(["C++", "New York", "can't"]).keeping(["approx."]).saved())
+    keeping = reloaded(tokenizer_fields(small.keeping(["C++", "New York", "can't"]).keeping(["approx."])))
     (sentence,) = keeping.tokenize("I can't use c++ in New\nYork, for approx. five New Yorkers.")
     assert "|".join(sentence.words) == "I|can't|use|c++|in|New York|,|for|approx.|five|New|Yorkers|."
     assert small.kept == () and keeping.kept == ("C++", "New York", "can't", "approx.")
@@ -346,13 +346,13 @@ def test_kept_words_are_whole_and_saved(small, chinese):
 def test_copies_and_threads_give_the_same_answers(any_language):
     texts = random_texts(40, 200)
     expected = [fields(any_language.tokenize(text)) for text in texts]
-    for copy in reloaded(any_language.saved()), pickle.loads(pickle.dumps(any_language)):
+    for copy in reloaded(tokenizer_fields(any_language)), pickle.loads(pickle.dumps(any_language)):
         with ThreadPoolExecutor(4) as pool:
             assert list(map(fields, pool.map(copy.tokenize, texts))) == expected
 
 
 def test_damaged_parts_are_refused(french):
-    saved = french.saved()
+    saved = tokenizer_fields(french)
     damage = [
         ("tokenizer_slot_steps", saved["tokenizer_slot_steps"] + 2**19),
         ("tokenizer_slot_steps", -saved["tokenizer_slot_steps"]),

@@ -1,5 +1,7 @@
 """What `seqbp tag` and `seqbp annotate` refuse to write over: anything but the model's own kind of annotation."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -9,7 +11,7 @@ from seqbp.cli.tagging.request import Request
 from seqbp.corpus.replacing import MULTIWORDS, Contents, check_replaces, real_tags
 from seqbp.corpus.streams.entries import Entry
 from seqbp.corpus.streams.options import Options
-from seqbp.corpus.streams.sources import list_files
+from seqbp.corpus.streams.sources import list_files, open_text
 from seqbp.corpus.values import candidates
 from seqbp.corpus.writing import default_format
 from seqbp.errors import SeqbpError
@@ -87,7 +89,7 @@ def checked_output(
     if format != read:  # the reading options were for another layout
         named = [str(options.column), *options.default_columns, "upos"] if format == "conllu" else ["tags", "tag", "2"]
         options = Options(encoding=options.encoding, default_columns=named, known_tags=options.known_tags)
-    old, new = check_replaces(request.output, start, format, options)
+    old, new = check_replaces(request.output, start, format, options, [MULTIWORDS] * (read == "text"))
     if foreign := old.tags.difference(new.tags, tagger.tags):
         raise not_replaced(request.output, f"it holds what this tagger lacks, such as {min(foreign)[:40]!r}")
     if old.parts and not _is_same_text(old, new) and not _was_tagged_by(tagger, request.decode, old):
@@ -100,12 +102,28 @@ def checked_annotation(texts: Iterator[str], request: Request, nlp: Pipeline) ->
     if request.output == "-" or not has_contents(request.output):
         return texts
     start, own = _start_of(texts), {MULTIWORDS, *(f"the column {name}" for name in nlp.columns)}
+    if request.to != "conllu":
+        if not _is_own_table(request.output, start):
+            raise not_replaced(request.output, "it is not a table that `seqbp annotate` wrote with these columns")
+        return chain([start], texts)
     old, new = check_replaces(request.output, start, "conllu", Options(default_columns=nlp.columns), own)
     if not _is_same_text(old, new):
         again = nlp.annotate(old.sentences)
         if any(a.columns.get(name) != b.columns[name] for a, b in zip(old.sentences, again) for name in nlp.columns):
             raise not_replaced(request.output, "it holds the annotation of another text")
     return chain([start], texts)
+
+
+def _is_own_table(path: str, start: str) -> bool:
+    """Whether the file has the header, or the JSON keys, of an output that starts so; or some fewer of them."""
+
+    def names(text: str) -> set[str]:
+        line = text.lstrip().partition("\n")[0]
+        return set(json.loads(line) if line.startswith("{") else re.split("[,\t]", line))
+
+    with suppress(ValueError), open_text(path, Options()) as file:
+        return file.is_blank or {"doc", "sentence"} <= names(file.head) <= names(start)
+    return False
 
 
 def _start_of(texts: Iterator[str]) -> str:

@@ -1,10 +1,11 @@
 """An input in parts that are tagged one after another, or by several processes at once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from seqbp.corpus.streams.entries import Entry, Item, Piece, parse_items
+from seqbp.corpus.streams.options import TextCutter
 
 _PIECES = 4  # in a part: enough to outweigh the cost of sending it to a process
 _TOKENS = 7200  # in a part that has been parsed already
@@ -19,9 +20,9 @@ class Part(NamedTuple):
     is_portable: bool = False
     has_mark: bool = False  # the file starts with a byte-order mark
 
-    def read(self) -> Iterable[Entry | str]:
+    def read(self, tokenizer: Callable[[], TextCutter]) -> Iterable[Entry | str]:
         """The entries; or, if there are none, the text."""
-        return parse_items(self.items) if self.is_portable else self.items
+        return parse_items(self.items, tokenizer) if self.is_portable else self.items
 
 
 def divide(has_mark: bool, format: str, items: Iterable[Item]) -> Iterator[Part]:

@@ -16,6 +16,7 @@ from seqbp.tagging.chunks import chunks
 from seqbp.tagging.lattice import Lattice
 from seqbp.tagging.posterior import BatchPosterior, format_tags
 from seqbp.tagging.tagger import unwrap
+from seqbp.tagging.tokenizers import required
 
 SHOWN = 0.01  # the least probability that a table shows; JSON Lines has them all
 
@@ -27,6 +28,7 @@ class Renderer:
         self.model, self.request = model, request
         self.writer = Output(request.to, request.column or getattr(model, "column", None))
         self.is_opening = False  # whether the current file's first sentence is still to come
+        self.is_serial = request.to == "csv"  # it numbers its sentences
 
     def render(self, part: Part) -> Iterator[str]:
         """The output for a part, as one text. If there is an error, what came before it is still given."""
@@ -41,7 +43,7 @@ class Renderer:
 
     def _render_chunks(self, part: Part) -> Iterator[Iterable[str]]:
         self.is_opening |= part.opens_file
-        for chunk in chunks(part.read()):
+        for chunk in chunks(part.read(lambda: required(self.model.tokenizer))):
             first = chunk.sentences[0]
             if isinstance(first, str):
                 yield [self.writer.render_aside(first, part.format, part.opens_file)]

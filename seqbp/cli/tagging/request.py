@@ -19,6 +19,7 @@ class Request:
     workers: int
     confidence: bool
     text: str | None = None
+    lines: bool = False
     column: str | None = None
     decode: str = "viterbi"
     keep_tags: bool = False

@@ -33,7 +33,7 @@ def render_parts(renderer: Renderer, parts: Iterable[Part], workers: int) -> Gen
     count, parts = worker_count(workers), iter(parts)
     if sys.platform == "win32":
         count = min(count, 61)  # the most that a pool can wait for there
-    is_serial = count == 1 or renderer.request.to == "csv"  # CSV numbers its sentences
+    is_serial = count == 1 or renderer.is_serial
     # The first part loads the kernels for the workers to inherit, and a short input needs no workers.
     for part in islice(parts, None if is_serial else 1):
         yield from renderer.render(part)

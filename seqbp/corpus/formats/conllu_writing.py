@@ -1,42 +1,64 @@
-"""A sentence as CoNLL-U, with all that it holds."""
+"""Sentences as CoNLL-U, with all that they hold. A run of like sentences is written a column at a time."""
 
 import re
-from collections.abc import Sequence
-from itertools import count, pairwise
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain, count, pairwise, starmap
+from operator import eq
+from typing import Any
 
 from seqbp.corpus.formats.conllu import NAMES, with_confidences, writable_cells
-from seqbp.corpus.sentence import Schema, Sentence
+from seqbp.corpus.sentence import Multiword, Schema, Sentence
 from seqbp.corpus.streams.columns import plain_name
 from seqbp.corpus.streams.entries import Extras, Tags, cannot_hold, writable
 
 _SENTENCE_ID = re.compile(r"^(# sent_id = )\d+$", re.MULTILINE)
 _NO_SPACE = "SpaceAfter=No"
+_SPACING = "_", _NO_SPACE
 _EDGE_FROM_EMPTY_NODE = re.compile(r"\|\d+\.\d+:")
 _DECLARATION = "# global.columns"
+_IDS = list(map(str, range(1, 300)))
+
+Table = dict[str, Sequence[str]]
+
+
+def likeness(sentence: Sentence) -> tuple[Any, ...]:
+    """Sentences can be in one run if this is equal."""
+    optional = sentence.tags, sentence.heads, sentence.relations, sentence.offsets
+    return type(sentence.columns), *sentence.columns, *[each is None for each in optional]
 
 
 def write_conllu(
-    sentence: Sentence, tags: Tags, extras: Extras, number: int, schema: Schema | None, column: str | None
+    run: Sequence[Sentence], tags: Tags, extras: Extras, first: int, schema: Schema | None, column: str | None
 ) -> str:
-    """Sentence `number`, from 1, in the columns of `schema`. The tags go under `column` if it holds tags, else UPOS."""
-    names = schema.names if schema else NAMES
+    """Sentences that count from `first`, in the columns of `schema`. Their tags and extras are given end to end.
+
+    The tags go under `column` if it holds tags, else UPOS. An error gives the right place only in a run of one.
+    """
+    names, sentence, words = schema.names if schema else NAMES, run[0], _joined(each.words for each in run)
     if lacking := set(extras.columns or ()).difference(names):
         raise cannot_hold("conllu", f"the column {min(lacking)!r}", sentence)
-    table: dict[str, Sequence[str]] = dict.fromkeys(names, ["_"] * len(sentence))
-    table["id"] = list(map(str, range(1, len(sentence) + 1)))
-    table[(schema and schema.word_column) or "form"] = writable(sentence.words, "conllu", sentence, "\t\n", padding=" ")
-    for name, values in (_known_columns(sentence, names) | dict(extras.columns or {})).items():
+    slices = list(starmap(slice, pairwise(accumulate(map(len, run), initial=0))))
+    table: Table = dict.fromkeys(names, ["_"] * len(words))
+    table["id"] = _joined(_IDS[:size] if size < len(_IDS) else map(str, range(1, size + 1)) for size in map(len, run))
+    table[(schema and schema.word_column) or "form"] = writable(words, "conllu", sentence, "\t\n", padding=" ")
+    for name, values in (_known_columns(run, names) | dict(extras.columns or {})).items():
         is_as_read = name != "deprel" and not isinstance(sentence.columns, dict)  # from CoNLL-U, and never changed
         table[name] = values if is_as_read else writable_cells(name, values, sentence, is_target=False)
     if tags and (sentence.tags is not None or any(tags)):
         name = next((each for each in names[2:] if plain_name(each) == plain_name(column) != "head"), "upos")
         table[name] = writable_cells(name, tags, sentence)
-    if not sentence.empty_nodes and _EDGE_FROM_EMPTY_NODE.search("|" + "|".join(table.get("deps", ()))):
-        table["deps"] = ["_" if "_" in edge else ":".join(edge) for edge in zip(table["head"], table["deprel"])]
-    comments = _comments(sentence, table, number, names)
+    if _EDGE_FROM_EMPTY_NODE.search("|" + "|".join(table.get("deps", ()))):
+        table["deps"] = _joined(_edges(each, table, own) for each, own in zip(run, slices))
+    spelt = _with_spaces(table["form"], table.get("misc", ()))
     if extras.confidences is not None:
         table["misc"] = with_confidences(table["misc"], extras)
-    return "\n".join([*comments, *_rows(sentence, table)]) + "\n\n"
+    rows, lines = list(map("\t".join, zip(*table.values()))), []
+    for number, sentence, own in zip(count(first), run, slices):
+        multiwords = [_spaced(token, sentence) for token in sentence.multiwords]
+        lines += _comments(sentence, spelt[own], multiwords, number, names)
+        lines += _rows(sentence, rows[own], multiwords, table) if multiwords or sentence.empty_nodes else rows[own]
+        lines.append("")
+    return "\n".join(lines) + "\n"
 
 
 def renumbered(text: str, first: int) -> str:
@@ -45,47 +67,80 @@ def renumbered(text: str, first: int) -> str:
     return _SENTENCE_ID.sub(lambda match: f"{match[1]}{next(numbers)}", text)
 
 
-def _known_columns(sentence: Sentence, names: Sequence[str]) -> dict[str, Sequence[str]]:
-    known = {name: sentence.columns[name] for name in sentence.columns if name in names[1:]}
-    if sentence.heads is not None:
-        known["head"] = list(map(str, sentence.heads))
-    if sentence.relations is not None:
-        known["deprel"] = sentence.relations
-    if sentence.offsets is not None and "misc" not in known:
-        gaps = ("_" if end < start else _NO_SPACE for (_, end), (start, _) in pairwise(sentence.offsets))
-        known["misc"] = [*gaps, "_"]
+def misc_cells(sentence: Sentence) -> Sequence[str]:
+    """Its own, or else its spacing. That of a multiword token is on the token's line."""
+    if "misc" in sentence.columns:
+        return sentence.columns["misc"]
+    if not sentence.offsets:
+        return ["_"] * len(sentence)
+    starts, ends = zip(*sentence.offsets)
+    cells = [*map(_SPACING.__getitem__, map(eq, ends, starts[1:])), _SPACING[not sentence.space_after]]
+    for token in sentence.multiwords:
+        cells[token.start : token.stop] = "_" * (token.stop - token.start)
+    return cells
+
+
+def _spaced(token: Multiword, sentence: Sentence) -> Multiword:
+    if token.columns or not (offsets := sentence.offsets):
+        return token
+    touches = (
+        offsets[token.stop - 1][1] == offsets[token.stop][0] if offsets[token.stop :] else not sentence.space_after
+    )
+    return token._replace(columns={"misc": _NO_SPACE}) if touches else token
+
+
+def _joined(parts: Iterable[Any]) -> list[Any]:
+    return list(chain.from_iterable(parts))
+
+
+def _known_columns(run: Sequence[Sentence], names: Sequence[str]) -> Table:
+    first, present = run[0], [name for name in run[0].columns if name in names[1:]]
+    by_sentence = [[each.columns[name] for name in present] for each in run]
+    known: Table = dict(zip(present, map(_joined, zip(*by_sentence))))
+    if first.heads is not None:
+        known["head"] = list(map(str, _joined(each.heads for each in run)))
+    if first.relations is not None:
+        known["deprel"] = _joined(each.relations for each in run)
+    if first.offsets is not None and "misc" not in known:
+        known["misc"] = _joined(map(misc_cells, run))
     return known
 
 
-def _rows(sentence: Sentence, table: dict[str, Sequence[str]]) -> list[str]:
+def _edges(sentence: Sentence, table: Table, own: slice) -> Sequence[str]:
+    """Its DEPS; or the basic tree, if they name an empty node that is not there."""
+    if sentence.empty_nodes or not _EDGE_FROM_EMPTY_NODE.search("|" + "|".join(table["deps"][own])):
+        return table["deps"][own]
+    return ["_" if "_" in edge else ":".join(edge) for edge in zip(table["head"][own], table["deprel"][own])]
+
+
+def _rows(sentence: Sentence, rows: list[str], multiwords: Sequence[Multiword], names: Iterable[str]) -> list[str]:
     """A multiword token stands before its first word, and an empty node after the word that its id names."""
-    rows = list(map("\t".join, zip(*table.values())))
     others = [(int(line.partition(".")[0]), line) for line in sentence.empty_nodes]
-    for token in sentence.multiwords:
+    for token in multiwords:
         cells = {**token.columns, "id": f"{token.start + 1}-{token.stop}", "form": token.form}
-        others.append(
-            (token.start, "\t".join(writable([cells.get(name, "_") for name in table], "conllu", sentence, "\t\n")))
-        )
+        row = writable([cells.get(name, "_") for name in names], "conllu", sentence, "\t\n")
+        others.append((token.start, "\t".join(row)))
     for place, line in reversed(sorted(others, key=lambda other: other[0])):  # noqa: C413 (ties keep their order)
         rows.insert(place, line)
     return rows
 
 
-def _comments(sentence: Sentence, table: dict[str, Sequence[str]], number: int, names: Sequence[str]) -> list[str]:
+def _with_spaces(forms: Sequence[str], misc: Sequence[str]) -> list[str]:
+    return [form if cell != "_" and _NO_SPACE in cell.split("|") else form + " " for form, cell in zip(forms, misc)]
+
+
+def _comments(
+    sentence: Sentence, spelt: list[str], multiwords: Sequence[Multiword], number: int, names: Sequence[str]
+) -> list[str]:
     """One that was read from CoNLL-U has just its own. Any other gets the two that UD requires."""
-    comments = [each if each.lstrip(" ").startswith("#") else f"# {each}" for each in sentence.comments]
-    writable(comments, "conllu", sentence, forbidden="\n", padding="")
+    if comments := [each if each.lstrip(" ").startswith("#") else f"# {each}" for each in sentence.comments]:
+        writable(comments, "conllu", sentence, forbidden="\n", padding="")
     if number == 1 and tuple(names) != NAMES and not "".join(comments[:1]).startswith(_DECLARATION):
         comments.insert(0, f"{_DECLARATION} = {' '.join(names).upper()}")
     if sentence.source and sentence.source.schema.format == "conllu":
         return comments
+    for token in reversed(multiwords):
+        spelt[token.start : token.stop] = _with_spaces([token.form], [token.columns.get("misc", "_")])
     given = {each.partition("=")[0].strip("# ") for each in comments}
-    required = {"sent_id": number, "text": _text(sentence, table["form"], table["misc"])}
+    required = {"sent_id": number, "text": "".join(spelt).removesuffix(" ")}
     return comments + [f"# {key} = {value}" for key, value in required.items() if key not in given]
-
-
-def _text(sentence: Sentence, words: Sequence[str], misc: Sequence[str]) -> str:
-    tokens = list(zip(words, misc))
-    for token in reversed(sentence.multiwords):
-        tokens[token.start : token.stop] = [(token.form, token.columns.get("misc", "_"))]
-    return "".join(form if _NO_SPACE in cell.split("|") else f"{form} " for form, cell in tokens).removesuffix(" ")

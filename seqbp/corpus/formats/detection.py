@@ -26,8 +26,7 @@ _PENN_START = re.compile(r"(?a)\s*(?:(?:\*x\*|#).*\n\s*)*(?:\(\s*(?:[^\s()]+\s*)
 def detect_format(file: TextFile) -> str:
     """Without a signature, text to be tagged is raw text, and a corpus is a table."""
     named, lines = SUFFIXES.get(file.suffix), list(sample_lines(file.head).values())
-    is_conllu = file.head.startswith("# global.columns") or any(map(_CONLLU_ROW.fullmatch, lines[:3]))
-    if is_conllu and named in (None, "columns", "tsv"):
+    if is_conllu(file) and named in (None, "columns", "tsv"):
         return "conllu"
     if named or _JSON_START.match(file.head):
         return named or "jsonl"
@@ -41,6 +40,11 @@ def detect_format(file: TextFile) -> str:
     if _PENN_START.match(file.head[:2000]):
         return "penn"
     return "text" if file.options.tagging and not _is_table(file, lines) else "columns"
+
+
+def is_conllu(file: TextFile) -> bool:
+    lines = list(sample_lines(file.head).values())
+    return file.head.startswith("# global.columns") or any(map(_CONLLU_ROW.fullmatch, lines[:3]))
 
 
 def _has_header(lines: list[str], dialect: Dialect) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from seqbp.corpus.sentence import Sentence, Source
 from seqbp.corpus.streams.limits import MAX_TOKEN_LENGTH
+from seqbp.corpus.streams.options import TextCutter, no_tokenizer
 from seqbp.corpus.values import Label
 from seqbp.errors import SeqbpError, TooLargeError
 
@@ -68,15 +69,19 @@ class Piece(partial[Iterable[Entry | str]]):
     """A call that parses some whole sentences. It needs no open file, so another process can make it."""
 
 
+class RawPiece(Piece):
+    """One of raw text. It is called with the tokeniser, which is too large to travel with every piece."""
+
+
 # What a reader yields. A string is text with no tokens.
 Item = Entry | str | Piece
 
 
-def parse_items(items: Iterable[Item]) -> Iterator[Entry | str]:
+def parse_items(items: Iterable[Item], tokenizer: Callable[[], TextCutter] = no_tokenizer) -> Iterator[Entry | str]:
     """The entries, with the text that has no tokens attached to them. That is yielded only if there are none."""
     held: Entry | None = None
     between: list[str] = []
-    for item in chain.from_iterable(each() if isinstance(each, Piece) else (each,) for each in items):
+    for item in chain.from_iterable(_parsed(each, tokenizer) for each in items):
         if isinstance(item, str):
             between.append(item)
             continue
@@ -93,9 +98,13 @@ def parse_items(items: Iterable[Item]) -> Iterator[Entry | str]:
         yield "".join(between)
 
 
-def entries_of(items: Iterable[Item]) -> Iterator[Entry]:
+def _parsed(item: Item, tokenizer: Callable[[], TextCutter]) -> Iterable[Entry | str]:
+    return item(tokenizer()) if isinstance(item, RawPiece) else item() if isinstance(item, Piece) else (item,)
+
+
+def entries_of(items: Iterable[Item], tokenizer: Callable[[], TextCutter] = no_tokenizer) -> Iterator[Entry]:
     """The entries of one file."""
-    for index, item in enumerate(parse_items(items)):
+    for index, item in enumerate(parse_items(items, tokenizer)):
         if isinstance(item, Entry):
             item.opens_file = index == 0
             yield item

@@ -1,10 +1,12 @@
 """What the caller asked of a reader."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+from seqbp.corpus.sentence import Sentence
 from seqbp.corpus.tagsets import TRACE
+from seqbp.errors import SeqbpError
 
 Column = str | int | None
 
@@ -17,6 +19,18 @@ class CorpusOrTagger(Protocol):
 
     @property
     def reading(self) -> Mapping[str, Any]: ...
+
+
+class TextCutter(Protocol):
+    """What a reader needs of a `Tokenizer`."""
+
+    def windows(self, chunks: Iterable[str]) -> Iterator[Any]: ...
+    def sentences(self, window: Any, *, multiwords: bool, exact_offsets: bool) -> list[Sentence]: ...
+    def tokenize_many(self, texts: Iterable[str], *, multiwords: bool, exact_offsets: bool) -> list[list[Sentence]]: ...
+
+
+def no_tokenizer() -> TextCutter:
+    raise SeqbpError("raw text has no tags")
 
 
 @dataclass(slots=True)
@@ -39,6 +53,14 @@ class Options:
     tagging: bool = False  # the tag column may be empty or absent
     words_only: bool = False  # a reader may leave out the trees, and the old tags of a column that is named
     cut_reported: bool = False
+    # For raw text. The tokeniser is asked for only when there is some, since a model may have none.
+    tokenizer: Callable[[], TextCutter] = no_tokenizer
+    multiwords: bool = True
+    exact_offsets: bool = True
+
+    @property
+    def splitting(self) -> dict[str, bool]:
+        return {"multiwords": self.multiwords, "exact_offsets": self.exact_offsets}
 
     def like(self, other: CorpusOrTagger | None, default_column: Column = None) -> "Options":
         """These options, with what the `other` remembers in place of those that were not given."""

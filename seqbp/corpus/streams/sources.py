@@ -9,14 +9,14 @@ import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count, pairwise, repeat, zip_longest
 from pathlib import Path
 from typing import Any, TextIO
 
 from seqbp._support.files import FilePath, open_bytes, suffix_of
 from seqbp.corpus.streams.limits import MAX_LINE_LENGTH, MAX_RUN_LENGTH
-from seqbp.corpus.streams.options import Options
+from seqbp.corpus.streams.options import Options, no_tokenizer
 from seqbp.errors import SeqbpError, TooLargeError
 
 CHUNK_LENGTH = 1 << 17  # characters; the first chunk is all that format detection sees
@@ -127,7 +127,7 @@ class TextFile:
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process that parses a piece of the file needs no more than this."""
-        return {"name": self.name, "options": self.options, "skipped": 0}
+        return {"name": self.name, "options": replace(self.options, tokenizer=no_tokenizer), "skipped": 0}
 
     def error(self, line: int, cause: str) -> SeqbpError:
         return SeqbpError(f"{self.name}, line {line}: {cause}")
@@ -143,12 +143,13 @@ class TextFile:
             how = f"at sentence-final punctuation, or else every {MAX_RUN_LENGTH:,} tokens"
             (self.options.on_cut or warnings.warn)(f"{self.name}: no sentence breaks, so the text was cut {how}")
 
-    def chunks(self, *, whole_lines: bool = True) -> Iterator[Passage]:
-        """Yield the text in order. Without `whole_lines`, a very long line is broken after a space."""
+    def chunks(self, *, whole_lines: bool = True, whole_words: bool = True) -> Iterator[Passage]:
+        """Yield the text in order. Without `whole_lines`, a very long line is broken after a space, or anywhere."""
         line, text = 1, self._first
         while text:
             ahead = self._read()
             end = self._last_break(text, whole_lines) if ahead else len(text)
+            end = end if end or whole_words else len(text) - 2
             if len(text) - end > MAX_LINE_LENGTH:
                 raise self.too_large(line, "the line")
             text += ahead

@@ -3,7 +3,7 @@
 P(tags | words) is in proportion to exp(the sum of the scorers' scores for those tags + the scores of their edges).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
@@ -50,6 +50,9 @@ class Crf:
 
     def unknown(self, batch: Batch) -> Array:
         return self.scorers[0].guesser.lexicon.find(batch.codes, len(batch.words)).new
+
+    def vocabulary(self) -> tuple[Sequence[str], Array]:
+        return self.scorers[0].guesser.lexicon.words, self.scorers[0].guesser.lexicon.totals()
 
     def cooled(self, temperature: float) -> "Crf":
         """With every weight divided by the temperature."""

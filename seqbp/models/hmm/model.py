@@ -3,6 +3,7 @@
 It holds counts, and derives its probabilities from them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -100,6 +101,9 @@ class Hmm:
 
     def unknown(self, batch: Batch) -> Array:
         return self.guesser.lexicon.find(batch.codes, len(batch.words)).new
+
+    def vocabulary(self) -> tuple[Sequence[str], Array]:
+        return self.guesser.lexicon.words, self.guesser.lexicon.totals()
 
     def saved(self) -> dict[str, Any]:
         own = {

@@ -58,6 +58,9 @@ class TableHmm:
     def unknown(self, batch: Batch) -> Array:
         return np.empty(0, np.int64)
 
+    def vocabulary(self) -> tuple[tuple[str, ...], Array]:
+        return self.words, self.emissions.sum(axis=1)
+
     def saved(self) -> dict[str, Any]:
         return {"words": self.words, "has_end": self.has_end, "steps": self.steps, "emissions": self.emissions}
 

@@ -6,7 +6,7 @@
 The posterior is exact over the candidates: each token's states are its own, and so each edge has its own table.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
@@ -71,6 +71,9 @@ class PrunedCrf:
 
     def unknown(self, batch: Batch) -> Array:
         return self.scorers[0].guesser.lexicon.find(batch.codes, len(batch.words)).new
+
+    def vocabulary(self) -> tuple[Sequence[str], Array]:
+        return self.scorers[0].guesser.lexicon.words, self.scorers[0].guesser.lexicon.totals()
 
     def cooled(self, temperature: float) -> "PrunedCrf":
         return replace(self, temperature=temperature)

@@ -30,7 +30,8 @@ _PATTERN = rf"""
       | (?:\d{{1,3}}|\d{{0,9}}(?:\p{{L}}|[kcdmµμn]m|mc|ft|yd))[{p.SUPERSCRIPTS}]+  # a power
     )
   | (?P<emoticon>[:;=][-'’]?\)+ | (?<!\w)(?:[:;=]-?[DPOp]\b|<3\b)|[:;]-?\(+(?!\S) | \^_*\^ | -_-)
-  | (?<=[^{p.SPACES}{p.LINE_BREAKS}])(?P<footnote>\[(?:\d{{1,3}}(?:[,–-]\d{{1,3}})*|[a-z](?=\](?!\w)))\] | [{p.SUPERSCRIPTS}†‡]+)
+  | (?<=[^{p.SPACES}{p.LINE_BREAKS}])
+    (?P<footnote>\[(?:\d{{1,3}}(?:[,–-]\d{{1,3}})*|[a-z](?=\](?!\w)))\] | [{p.SUPERSCRIPTS}†‡]+)
 """
 # Every match of the pattern has one of these, which are far quicker to find.
 _CLUE = re.compile(

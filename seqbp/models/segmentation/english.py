@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -31,7 +32,9 @@ _EXAMPLES = {
     "It is NUMBER|@ now|.": "am pm kg km cm mm mph lbs oz ml GB MB",
     "We left at 5|@ on Monday|.": "a.m. p.m.",
     "I went @ we had NOUN|.": "'cause 'til 'till b/c",
-    "It comes @ NOUN|.": "w/ w/o w/out",
+    "It comes @ NOUN|, @ NAME|.": "w/ w/o w/out",
+    "Take rows @ and NUMBER|.": "3|,|4 5|,|6|,|7 8|,|9 2|,|3 11|,|12 4|,|10",
+    "They like WORD|-|WORD @ WORD|-|WORD|.": "and or with for in",
     "I told @ about the NOUN|.": "'em",
     "It was big in the @ here|.": "'60s '70s '80s '90s 1970s 1980's 1990's",
     "So @ go|.": """gon~na wan~na got~ta out~ta lem~me gim~me du~n~no can~not should~n't~'ve would~n't~'ve could~n't~'ve
@@ -43,8 +46,17 @@ _EXAMPLES = {
 
 def with_english_examples(corpus: Sequence[Sentence], rng: np.random.Generator) -> list[Sentence]:
     """A corpus with the examples spread through it, each before one of its paragraphs if it marks any."""
+
+    def filler(name: re.Match[str]) -> str:
+        """A WORD is one that no treebank has."""
+        return (
+            "".join(rng.choice(list(ascii_lowercase), 7))
+            if name[0] == "WORD"
+            else rng.choice(_FILLERS[name[0]].split())
+        )
+
     examples = [
-        list(_parse(re.sub("|".join(_FILLERS), lambda name: rng.choice(_FILLERS[name[0]].split()), marked)))
+        list(_parse(re.sub("|".join([*_FILLERS, "WORD"]), filler, marked)))
         for frame, words in _EXAMPLES.items()
         for marked in [frame.replace("@", word) for word in words.split()] * _COPIES
     ]

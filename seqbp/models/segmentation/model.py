@@ -12,7 +12,7 @@ from seqbp._jit.policy import plain_entry
 from seqbp._support.archive import MAX_WEIGHT, Parts, require
 from seqbp._support.arrays import Array
 from seqbp.corpus.streams.limits import MAX_RUN_LENGTH, MAX_TOKEN_LENGTH
-from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.dense import Tables
 from seqbp.engine.forest import chain_forest
 from seqbp.engine.potentials import Potentials
 from seqbp.models.segmentation import gaps, lexicon
@@ -36,7 +36,7 @@ class Passage(NamedTuple):
         characters, pieces = p.split_pieces(text)
         constraints = constrain(text, characters, pieces, kept)
         nodes = np.concatenate([~constraints.hidden, [True]]).nonzero()[0]
-        visible = p.Pieces(*(row[nodes[:-1]] for row in pieces[:-1]), pieces.spacing[nodes])
+        visible = p.Pieces(*(row[nodes[:-1]] for row in pieces))._replace(spacing=pieces.spacing[nodes])
         return Passage(characters, pieces, constraints, nodes, visible)
 
     def fixed_states(self) -> Array:

@@ -119,7 +119,7 @@ def split_pieces(text: str) -> tuple[Characters, Pieces]:
     characters = Characters(codes, np.empty(len(codes), np.uint8), *np.zeros((2, len(codes) + 1), np.uint64))
     rows = np.empty((len(Pieces._fields), len(codes) + 1), np.int64)
     count = _scan(*_alphabet(), characters, Pieces(*rows))
-    return characters, Pieces(*rows[:-1, :count], rows[-1, : count + 1])
+    return characters, Pieces(*rows[:, :count])._replace(spacing=rows[-1, : count + 1])
 
 
 @plain_entry

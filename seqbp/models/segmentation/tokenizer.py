@@ -1,30 +1,26 @@
 """The tokeniser as users see it: text of any length in, sentences out."""
 
-import re
-from collections.abc import Iterable, Iterator
+import io
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqbp._jit.policy import plain_entry
-from seqbp._support.archive import Parts
+from seqbp._jit.hashing import ABSENT
+from seqbp._support.archive import Parts, write_archive
 from seqbp._support.arrays import Array, bounds_of
-from seqbp._support.collector import collector_paused
-from seqbp.corpus.sentence import Multiword, Sentence, trusted_sentence
+from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
+from seqbp.corpus.sentence import Sentence
 from seqbp.errors import SeqbpError
+from seqbp.models.segmentation import lexicon
 from seqbp.models.segmentation import pieces as p
 from seqbp.models.segmentation.constraints import KeptWords
 from seqbp.models.segmentation.model import Passage, Segmenter
-from seqbp.models.segmentation.multiwords import Tokens
+from seqbp.models.segmentation.windows import SPACES, Tokenised, Window, sentences_of, windows
 
-WINDOW = 2**17  # characters that are tokenised at once
-_MARGIN = 1000  # characters at the end of a window, whose tokens wait for more context
+KIND = "tokenizer"
 _LONGEST_KEPT = 100  # characters
-_BREAK = rf"[{p.LINE_BREAKS}\u2029]"
-_BLANK_LINE = re.compile(rf"{_BREAK}(?:(?<=\u2029)|(?:(?<=\r)\n)?+[{p.SPACES}]*?{_BREAK})")
-_SPACES = re.compile(f"[{p.SPACES}]*")
 
 
 class Boundary(NamedTuple):
@@ -35,14 +31,6 @@ class Boundary(NamedTuple):
     sentence: float
 
 
-class _Window(NamedTuple):
-    text: str
-    base: int  # its offset
-    opens: bool  # whether it starts a paragraph
-    passage: Passage
-    tokens: Tokens  # those that are final
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Tokenizer:
     """Cuts raw text into sentences and words, as the treebank that it was trained on does.
@@ -51,6 +39,11 @@ class Tokenizer:
     always ends a sentence, and a single line break is a space unless a list item follows. Web and mail addresses,
     @mentions and emoji stay whole. A token is cut at 10,000 characters, and a sentence at 10,000 tokens or about
     130,000 characters.
+
+    Get one from `seqbp.tokenizer`, or from the `tokenizer` of a tagger or a pipeline.
+
+    >>> [sentence.words for sentence in seqbp.tokenizer("en").keeping(["C++"]).tokenize("I don't know C++.")]
+    [['I', 'do', "n't", 'know', 'C++', '.']]
     """
 
     _model: Segmenter
@@ -70,8 +63,8 @@ class Tokenizer:
         Args:
             text: The text.
             multiwords: Whether to split a token such as `don't` or French `du` into its syntactic words.
-            exact_offsets: Whether such words get their own offsets where they are slices of the token, as `do` and
-                `n't` are. Otherwise they share the token's.
+            exact_offsets: Whether words that are slices of their token, as `do` and `n't` are, become tokens with
+                offsets of their own. Otherwise they share the token's offsets, and it is among the `multiwords`.
 
         Returns:
             The sentences, with `words`, `offsets`, `multiwords` and `text`. The first of a paragraph has the comment
@@ -91,10 +84,11 @@ class Tokenizer:
         texts = list(map(_checked, texts))
         origins = bounds_of([len(text) + 1 for text in texts])
         results: list[list[Sentence]] = [[] for _ in texts]
-        for window in self._windows(["\u2029".join(texts)]):
-            owners = origins.searchsorted(window.tokens.starts + window.base, "right") - 1
-            sentences = self._sentences(window, window.base - origins[owners], multiwords, exact_offsets)
-            for owner, sentence in zip(owners[window.tokens.is_last].tolist(), sentences):
+        for window in self.windows(["\u2029".join(texts)]):
+            found = Tokenised.of(self._model, self._kept, window)
+            owners = origins.searchsorted(found.tokens.starts + window.start, "right") - 1
+            sentences = sentences_of(self._model, found, window.start - origins[owners], multiwords, exact_offsets)
+            for owner, sentence in zip(owners[found.tokens.is_last].tolist(), sentences):
                 results[owner].append(sentence)
         return results
 
@@ -105,8 +99,8 @@ class Tokenizer:
 
         The chunks may be cut anywhere. Offsets count from the start of the first.
         """
-        for window in self._windows(chunks):
-            yield from self._sentences(window, window.base, multiwords, exact_offsets)
+        for window in self.windows(chunks):
+            yield from self.sentences(window, multiwords=multiwords, exact_offsets=exact_offsets)
 
     def boundaries(self, text: str) -> list[Boundary]:
         """How sure the tokeniser is of each place where a token could end.
@@ -122,10 +116,11 @@ class Tokenizer:
             SeqbpError: The text is not a string.
         """
         found: list[Boundary] = []
-        for _, base, _, passage, tokens in self._windows([text]):
+        for part, base, _, tokens in self.windows([text]):
+            passage = Passage.of(part, self._kept)
             marginals = np.eye(len(p.STATES))[passage.fixed_states()]
             marginals[passage.nodes] = self._model.potentials(passage).marginals()
-            stops = passage.pieces.stops[passage.pieces.stops <= tokens.stops[-1]]
+            stops = passage.pieces.stops[passage.pieces.stops <= (tokens.stops[-1] if tokens else len(part))]
             _, token, sentence = marginals[1 : len(stops) + 1].T
             found += map(Boundary, (stops + base).tolist(), (token + sentence).clip(0, 1).tolist(), sentence.tolist())
         return found
@@ -144,122 +139,46 @@ class Tokenizer:
             raise SeqbpError(f"the words to keep whole must be a list of strings, not {type(words).__name__}")
         words = list(words)
         for word in words:
-            if not isinstance(word, str) or _SPACES.fullmatch(word) or len(word) > _LONGEST_KEPT:
+            if not isinstance(word, str) or SPACES.fullmatch(word) or len(word) > _LONGEST_KEPT:
                 raise SeqbpError(f"a word to keep whole is a string of 1 to {_LONGEST_KEPT} characters: {word!r:.120}")
         return Tokenizer(self._model, KeptWords(list(dict.fromkeys([*self.kept, *map(str, words)]))))
 
-    def saved(self) -> dict[str, Any]:
-        """The fields of a model file. Their names all start with `tokenizer_`."""
-        return {**self._model.saved(), "tokenizer_kept": list(self.kept)}
+    def save(self, path: FilePath) -> None:
+        """Write one file at `path`, for `seqbp.tokenizer`. It replaces an old model, and never anything else."""
+        check_output(path, MODEL)
+        with atomic_write(path) as file:
+            write_archive(data := io.BytesIO(), {"kind": KIND} | tokenizer_fields(self), compress=True)
+            file.write(data.getvalue())
 
-    @staticmethod
-    def load(parts: Parts) -> "Tokenizer":
-        """The tokeniser that `saved` these parts. Raises `SeqbpError` if they are damaged."""
-        return Tokenizer(Segmenter.load(parts), KeptWords([])).keeping(parts.strings("tokenizer_kept"))
+    def windows(self, chunks: Iterable[str]) -> Iterator[Window]:
+        """The first half of `stream`: yield parts of the text that other processes can give to `sentences`."""
+        return windows(self._model, self._kept, map(_checked, chunks))
 
-    def _windows(self, chunks: Iterable[str]) -> Iterator[_Window]:
-        """Whole paragraphs, which are independent, or else the whole sentences in a window of a long one.
+    def sentences(self, window: Window, *, multiwords: bool = True, exact_offsets: bool = False) -> list[Sentence]:
+        """The second half of `stream`: the sentences of one of the `windows`, with the options of `tokenize`."""
+        found = Tokenised.of(self._model, self._kept, window)
+        return sentences_of(self._model, found, window.start, multiwords, exact_offsets)
 
-        Such a window starts where its paragraph or the last window's sentences end, however the text was read.
-        """
-        text, base, opens = "", 0, True
-        for chunk in chain(map(_checked, chunks), ["\u2029"]):
-            text, at = text + chunk, 0
-            while len(text) - at >= WINDOW or _BLANK_LINE.search(text, max(at, len(text) - len(chunk) - 3)):
-                start = _SPACES.match(text, at, at + WINDOW).end()  # type: ignore[union-attr]
-                if start > at:
-                    opens, at = opens or bool(_BLANK_LINE.search(text, at, start)), start
-                    continue
-                end = min(at + WINDOW, len(text))
-                stop = _paragraphs_end(text, max(at, end - 5 * _MARGIN), end) or _paragraphs_end(text, at, end)
-                part = text[at : stop or end]
-                passage = Passage.of(part, self._kept)
-                tokens = self._model.tokens(passage) if stop else _final(self._model.tokens(passage))
-                yield _Window(part, base + at, opens, passage, tokens)
-                opens, at = bool(stop), stop or at + int(tokens.stops[-1])
-            text, base = text[at:], base + at
 
-    @collector_paused()
-    def _sentences(self, window: _Window, shift: Array | int, multiwords: bool, exact: bool) -> list[Sentence]:
-        """`shift` is added to the tokens' offsets."""
-        text, _, opens, (characters, pieces, *_), tokens = window
-        spelt = np.empty(len(text) + len(tokens.starts), np.uint32)
-        words = p.string_of(spelt[: _spell(characters, tokens, spelt)]).split("\n")
-        offsets = list(zip((tokens.starts + shift).tolist(), (tokens.stops + shift).tolist()))
-        bounds = np.concatenate([[0], tokens.is_last.nonzero()[0] + 1])
-        starts, stops = tokens.starts[bounds[:-1]], tokens.stops[tokens.is_last]
-        sentences = [
-            trusted_sentence(words=words[first:last], offsets=offsets[first:last], text=text[start:stop])
-            for (first, last), start, stop in zip(pairwise(bounds.tolist()), starts.tolist(), stops.tolist())
-        ]
-        are_first = pieces.spacing[pieces.starts.searchsorted(starts)] == p.PARAGRAPH
-        are_first[0] = opens
-        for sentence in compress(sentences, are_first.tolist()):
-            vars(sentence)["comments"] = ["# newpar"]
-        if multiwords:
-            self._split(sentences, bounds, window, exact)
-        return sentences
+def tokenizer_fields(tokenizer: Tokenizer | None) -> dict[str, Any]:
+    """Those of a model file. Their names all start with `tokenizer_`."""
+    return {**tokenizer._model.saved(), "tokenizer_kept": list(tokenizer.kept)} if tokenizer else {}
 
-    def _split(self, sentences: list[Any], bounds: Array, window: _Window, exact: bool) -> None:
-        """Replace the multiword tokens by their words. Counting from a sentence's end, the next one stays in place."""
-        characters, tokens = window.passage.characters, window.tokens
-        chosen, places = self._model.cuts(characters, tokens)
-        if not len(chosen):
-            return
-        cuts: dict[int, list[int]] = {}
-        for token, place in zip(chosen.tolist(), (places - tokens.starts[chosen]).tolist()):
-            cuts.setdefault(token, []).append(place)
-        split = np.array(list(cuts))
-        ends, keys = bounds.searchsorted(split, "right"), characters.keys(tokens.starts[split], tokens.stops[split])
-        for end, back, key, inner in zip(ends.tolist(), (bounds[ends] - split).tolist(), keys.tolist(), cuts.values()):
-            sentence = sentences[end - 1]
-            at = len(sentence.words) - back
-            form, (start, stop) = sentence.words[at], sentence.offsets[at]
-            if inner[0] in (0, stop - start):
-                words, spans = _in_case_of(form, self._model.spellings.get(key, [form])), []
-            else:
-                spans = list(pairwise([0, *sorted(inner), len(form)]))
-                words = [form[first:last] for first, last in spans]
-            if len(words) > 1 and " " not in form:
-                own = exact and [(start + first, start + last) for first, last in spans]
-                sentence.words[at : at + 1], sentence.offsets[at : at + 1] = words, own or [(start, stop)] * len(words)
-                vars(sentence).setdefault("multiwords", []).append(Multiword(at, at + len(words), form))
+
+def read_tokenizer(parts: Parts) -> Tokenizer | None:
+    if not any(name.startswith("tokenizer_") for name in [*parts.header, *parts.arrays]):
+        return None
+    return Tokenizer(Segmenter.load(parts), KeptWords([])).keeping(parts.strings("tokenizer_kept"))
+
+
+def times_seen(tokenizer: Tokenizer, words: Sequence[str]) -> Array:
+    """How often training saw each of these runs of letters, in any case."""
+    known = tokenizer._model.words
+    numbers = lexicon.match(*p.split_pieces(" ".join(words)), known.table, 1)[:, 0]
+    return np.where(numbers == ABSENT, 0, known.rows[numbers, 0])
 
 
 def _checked(text: str) -> str:
     if not isinstance(text, str):
         raise SeqbpError(f"the text to tokenise must be a string, not {type(text).__name__}")
     return text
-
-
-def _paragraphs_end(text: str, start: int, stop: int) -> int:
-    """Where the last blank line in a span ends, or 0."""
-    return max(map(re.Match.end, _BLANK_LINE.finditer(text, start, stop)), default=0)
-
-
-def _final(tokens: Tokens) -> Tokens:
-    """The sentences that end well before their window does, or else as much of the first as does."""
-    count = max(int(tokens.stops.searchsorted(WINDOW - _MARGIN)), 1)
-    count = int(tokens.is_last[:count].nonzero()[0].max(initial=-1)) + 1 or count
-    tokens.is_last[count - 1] = True
-    return Tokens(*(row[:count] for row in tokens))
-
-
-def _in_case_of(form: str, words: Any) -> list[str]:
-    if form.isupper() and len(form) > 1:
-        return [word.upper() for word in words]
-    return [word.capitalize() if at == 0 and form[0].isupper() else word for at, word in enumerate(words)]
-
-
-@plain_entry
-def _spell(characters: p.Characters, tokens: Tokens, spelt: Array) -> int:
-    """Write the tokens on a line each, with one space for each run of white space. Returns the length."""
-    count = 0
-    for token in range(len(tokens.starts)):
-        for at in range(tokens.starts[token], tokens.stops[token]):
-            is_space = characters.classes[at] <= p.PARAGRAPH
-            spelt[count] = 32 if is_space else characters.codes[at]
-            count += not (is_space and characters.classes[at - 1] <= p.PARAGRAPH)
-        spelt[count] = 10
-        count += 1
-    return count - 1

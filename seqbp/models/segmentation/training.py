@@ -9,7 +9,7 @@ import numpy as np
 from seqbp._jit.hashing import ABSENT, KeyTable
 from seqbp._support.arrays import Array, bounds_of, paged_full, ranges
 from seqbp.corpus.sentence import Sentence
-from seqbp.engine.edges.transitions import Tables
+from seqbp.engine.edges.dense import Tables
 from seqbp.engine.forest import chain_forest
 from seqbp.engine.likelihood import loss_gradient
 from seqbp.engine.potentials import Potentials

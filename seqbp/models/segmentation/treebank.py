@@ -61,6 +61,10 @@ def running_text(corpus: Sequence[Sentence], rng: np.random.Generator) -> Treeba
     return Treebank("".join(texts), ends, ends[lasts], ends[owners] - tails, ends[respelt], usual)
 
 
+def written_text(sentence: Sentence) -> str:
+    return _written(sentence, *_tokens(sentence)[:2])
+
+
 def _tokens(sentence: Sentence) -> tuple[list[str], list[str], list[tuple[int, list[str]]]]:
     """The written tokens, their MISC cells, and the index and the words of each that is a multiword token."""
     tokens, misc = list(sentence.words), list(map(str, sentence.columns.get("misc") or [""] * len(sentence)))

@@ -11,16 +11,22 @@ from seqbp.corpus.streams.columns import TAG_NAMES, WORD_NAMES, find_column, is_
 from seqbp.corpus.streams.entries import Extras, Tags, cannot_hold, writable
 from seqbp.corpus.tagsets import is_known_tag
 
-_as_csv_cell = lru_cache(maxsize=1 << 14)(Dialect(",").spell)
+csv_cell = lru_cache(maxsize=1 << 14)(Dialect(",").spell)
+
+
+@lru_cache(maxsize=1 << 14)
+def tsv_cell(value: str) -> str:
+    """Quoted where pandas and spreadsheets need that, for a table that is theirs to read."""
+    return Dialect("\t").spell(value, quoted=any(map(value.__contains__, '"\t\r\n')))
 
 
 def write_csv(sentence: Sentence, tags: Tags, extras: Extras, number: int, schema: Schema | None) -> str:
     """The rows of sentence `number`, from 1. They have the columns of `schema`, or else that number, words and tags."""
     columns = _columns("csv", sentence, tags, extras, schema)
     columns = columns if schema else {"sentence": [str(number)] * len(tags), **columns}
-    rows = list(map(",".join, zip(*(map(_as_csv_cell, cells) for cells in columns.values()))))
+    rows = list(map(",".join, zip(*(map(csv_cell, cells) for cells in columns.values()))))
     if number == 1 and not (schema and all(map(is_number, schema.names))):
-        rows.insert(0, ",".join(map(_as_csv_cell, columns)))
+        rows.insert(0, ",".join(map(csv_cell, columns)))
     if schema and not schema.sentence_id:
         rows.append("," * (len(columns) - 1))
     return "\n".join(rows) + "\n"

@@ -1,13 +1,11 @@
 import random
-import re
 import subprocess
 import sys
 import unicodedata
 
 import pytest
 
-from seqbp.corpus.english import word_rules
-from seqbp.corpus.english.tokenize import tokenize, words_of
+from seqbp import tokenize
 from seqbp.errors import SeqbpError
 
 # The words expected, with "|" at each cut that has no space in the text.
@@ -43,7 +41,9 @@ SPELLINGS = {
 @pytest.mark.parametrize("marked", WORDS)
 def test_words(marked, spelling):
     marked = SPELLINGS[spelling](marked)
-    assert words_of(marked.replace("|", "")).words == marked.replace("|", " ").split()
+    assert [word for each in tokenize(marked.replace("|", "")) for word in each.words] == marked.replace(
+        "|", " "
+    ).split()
 
 
 @pytest.mark.parametrize(
@@ -84,14 +84,12 @@ def test_offsets_count_from_the_start_of_the_text():
 @pytest.mark.parametrize("text", ["", " \r\n\n\u00a0", "\ufeff"])
 def test_blank_text_has_no_sentences(text):
     assert tokenize(text) == []
-    assert words_of(text).words == []
 
 
-@pytest.mark.parametrize("function", [tokenize, words_of])
 @pytest.mark.parametrize("text", [None, b"bytes", ["a", "list"]])
-def test_only_strings_are_accepted(function, text):
+def test_only_strings_are_accepted(text):
     with pytest.raises(SeqbpError, match=f"must be a string, not {type(text).__name__}"):
-        function(text)
+        tokenize(text)
 
 
 def assert_covers(text, sentences):
@@ -111,7 +109,6 @@ def test_every_character_is_in_exactly_one_word():
         sentences = tokenize(text)
         assert all(sentences)
         assert_covers(text, sentences)
-        assert_covers(text, [words_of(text)])
 
 
 @pytest.mark.parametrize("unit", ["a", "1", "a.", "re-", "1,", "a'", "www.(", ". ", "\n", "\u0301"])
@@ -120,8 +117,8 @@ def test_long_repetitive_text(unit):
     assert_covers(text, tokenize(text))
 
 
-def test_importing_does_not_load_nltk():
-    code = "import sys, seqbp.corpus.english.tokenize; sys.exit('nltk' in sys.modules)"
+def test_tokenising_does_not_load_nltk():
+    code = "import sys, seqbp; seqbp.tokenize('Hi. Go.'); sys.exit('nltk' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -160,10 +157,3 @@ def test_offsets_and_words_agree_on_what_a_space_is():
     spaces = [chr(code) for code in range(0x3100) if chr(code).isspace()]
     text = "".join(f"a{character}" for character in [*spaces, *map(chr, range(32)), "\u180e"])
     assert_covers(text, tokenize(text))
-
-
-def test_the_shortcut_for_simple_runs_agrees_with_the_rules(sample):
-    named = re.findall("[a-z]+", " ".join(word_rules._WORD_RULES))
-    words = {*named, *(word for sentence in sample for word in sentence.words if " " not in word)}
-    for run in (case(word) + mark for word in words for case in (str.lower, str.title) for mark in ["", *".,!?;:)"]):
-        assert word_rules.cut_run(run) == word_rules._cut_by_rules(run)

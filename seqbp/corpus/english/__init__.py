@@ -1,1 +1,0 @@
-"""Raw English text to sentences of words, by rule."""
