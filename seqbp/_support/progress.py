@@ -2,14 +2,28 @@
 
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, BinaryIO, TypeVar
 
 Item = TypeVar("Item")
 
 
 def track(items: Iterable[Item], label: str, wanted: bool, unit: str = "step") -> Iterable[Item]:
-    if not (wanted and sys.stderr and sys.stderr.isatty()):
+    if not (wanted and _on_terminal()):
         return items
     from tqdm import tqdm
 
     return tqdm(items, desc=label, unit=f" {unit}", leave=False)
+
+
+def track_writes(file: BinaryIO, label: str) -> AbstractContextManager[Any]:
+    """The file, with a count of the bytes that are written to it."""
+    if not _on_terminal():
+        return nullcontext(file)
+    from tqdm import tqdm
+
+    return tqdm.wrapattr(file, "write", desc=label, unit="B", unit_scale=True, leave=False)
+
+
+def _on_terminal() -> bool:
+    return bool(sys.stderr and sys.stderr.isatty())

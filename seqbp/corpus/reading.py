@@ -3,6 +3,7 @@
 import os
 import reprlib
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -16,6 +17,7 @@ from seqbp.corpus.streams.entries import Entry, Item, entries_of
 from seqbp.corpus.streams.options import Column, CorpusOrTagger, Options
 from seqbp.corpus.streams.sources import list_files, open_text
 from seqbp.corpus.tagsets import TRACE, check_tagset, retagged, universal_map, without_traces
+from seqbp.corpus.ud.sources import TreebankFile, is_ud_source, treebank_files
 from seqbp.errors import SeqbpError
 
 
@@ -37,7 +39,8 @@ def read_corpus(
     """Read tagged sentences.
 
     Args:
-        source: A file, a folder, "-" for standard input, "nltk:NAME", an nltk reader, or a list of those.
+        source: A file, a folder, "-" for standard input, "nltk:NAME", an nltk reader, a treebank to download such as
+            "ud:French-GSD" (its train split) or "ud:French-GSD/dev@2.16", or a list of those.
         column: The tag column, by name or by number from 1. The default is UPOS or the only tag column.
         tagset: "universal" maps the tags to nltk's 12.
         format: The format's name. By default it is told from the suffix or the first lines.
@@ -66,6 +69,7 @@ def read_corpus(
     parts = [_read_part(each, options) for each in _expand(source)]
     corpus = next(filter(None, parts), parts[-1]).holding(chain.from_iterable(parts))
     corpus.skipped = sum(part.skipped for part in parts)
+    corpus.treebanks = tuple(dict.fromkeys(treebank for part in parts for treebank in part.treebanks))
     corpus.reading = {name: value for part in reversed(parts) for name, value in part.reading.items()}
     _check_has_tags(corpus, options)
     return corpus
@@ -76,6 +80,9 @@ def _read_part(source: Any, options: Options) -> Corpus:
     name, own_tagset = "the corpus", None
     if is_nltk_source(source):
         corpus, name, own_tagset = read_nltk(source, options)
+    elif isinstance(source, TreebankFile):
+        corpus, name = _read_whole_file(source.path, _for_treebank(options)), source.treebank.name
+        corpus.treebanks = (source.treebank,)
     elif isinstance(source, str):
         corpus, name = _read_whole_file(source, options), source
     elif options.column is not None:
@@ -89,6 +96,11 @@ def _read_part(source: Any, options: Options) -> Corpus:
         reading = {"tagset": options.tagset, "source_tagset": options.source_tagset, "traces": TRACE in tags}
         corpus.reading = {**corpus.reading, **{key: value for key, value in reading.items() if value}}
     return corpus
+
+
+def _for_treebank(options: Options) -> Options:
+    """A format or an encoding is meant for the user's own files."""
+    return replace(options, format="conllu", encoding=None)
 
 
 def _read_whole_file(path: str, options: Options) -> Corpus:
@@ -125,11 +137,14 @@ def open_files(source: Any, options: Options) -> Iterator[tuple[bool, str, Itera
         if is_nltk_source(each):
             corpus = read_nltk(each, options)[0]
             yield False, "nltk", (Entry(sentence, "nltk", corpus.column) for sentence in corpus)
+        elif isinstance(each, TreebankFile):
+            with open_text(each.path, _for_treebank(options)) as file:
+                yield file.has_mark, *read_file(file)
         elif isinstance(each, str):
             with open_text(each, options) as file:
                 yield file.has_mark, *read_file(file)
         else:
-            raise SeqbpError(f"expected a file, a folder, '-' or 'nltk:NAME', not {reprlib.repr(each)}")
+            raise SeqbpError(f"expected a file, a folder, '-', 'ud:NAME' or 'nltk:NAME', not {reprlib.repr(each)}")
 
 
 def _is_source(item: Any) -> bool:
@@ -143,14 +158,21 @@ def _names_sources(item: Any, must_exist: bool = False) -> bool:
         return False
     # Among sentences, a list of strings is more often text that was not split than a list of files.
     first = item[0]
-    return not must_exist or type(first) is not str or is_nltk_source(first) or os.path.exists(first)  # noqa: PTH110
+    is_named = is_nltk_source(first) or is_ud_source(first)
+    return not must_exist or type(first) is not str or is_named or os.path.exists(first)  # noqa: PTH110
 
 
 def _expand(source: Any) -> list[Any]:
-    """File names and nltk sources, one by one; or the sentences themselves as a single item."""
+    """File names, treebanks' files and nltk sources, one by one; or the sentences themselves as a single item."""
     if not _is_source(source) and isinstance(source, Iterator):
         source = list(source)  # such as Path.glob
     if not _names_sources(source):
         return [source]
     sources = [source] if _is_source(source) else source
-    return [found for each in sources for found in ([each] if is_nltk_source(each) else list_files(each))]
+    return [found for each in sources for found in _parts_of(each)]
+
+
+def _parts_of(source: Any) -> list[Any]:
+    if is_ud_source(source):
+        return treebank_files(source)
+    return [source] if is_nltk_source(source) else list_files(source)

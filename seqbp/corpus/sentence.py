@@ -37,6 +37,15 @@ class Source(NamedTuple):
         return f"{self.name}, line {self.lines[position]}" if self.lines else self.name
 
 
+class Treebank(NamedTuple):
+    """A split of a Universal Dependencies treebank, and its licence as the treebank states it."""
+
+    name: str
+    release: str
+    split: str
+    licence: str
+
+
 class Multiword(NamedTuple):
     """A written token, such as French `du`, that stands for the words from `start` to `stop - 1`."""
 
@@ -169,10 +178,13 @@ class Corpus(list[Sentence]):
         reading: The other options of `read_corpus` that a tagger trained on it remembers.
         skipped: How many lines were not blank, and held neither a token nor the header: comments, titles, markup,
             and the ranges and empty nodes of CoNLL-U.
+        treebanks: The `name`, `release`, `split` and `licence` of each `ud:` source. A model records them.
 
     >>> Corpus([Sentence(["Hi", "!"], ["INTJ", "PUNCT"])], "upos").summary()
     'column upos, 1 sentences, 2 tokens, 2 tags'
     """
+
+    treebanks: tuple[Treebank, ...] = ()  # unpickling calls `extend` before it sets the attributes
 
     def __init__(
         self, sentences: Iterable[Sentence] = (), column: str | None = None, format: str | None = None
@@ -181,6 +193,7 @@ class Corpus(list[Sentence]):
         self.column, self.format = column, format
         self.reading: Mapping[str, Any] = {}
         self.skipped = 0
+        self.treebanks = getattr(sentences, "treebanks", ())
 
     def holding(self, sentences: Iterable[Sentence]) -> Self:
         """A new corpus of the given `sentences` that remembers what this one does."""
@@ -193,7 +206,18 @@ class Corpus(list[Sentence]):
         return self.holding(found) if isinstance(index, slice) else found
 
     def __add__(self, other: Any) -> Any:
-        return self.holding([*self, *other])
+        both = self.holding(self)
+        both.extend(other)
+        return both
+
+    def __iadd__(self, other: Any) -> Any:
+        self.extend(other)
+        return self
+
+    def extend(self, sentences: Iterable[Sentence]) -> None:
+        """Add the `sentences`, and their `treebanks` if they are a corpus."""
+        super().extend(sentences)
+        self.treebanks = tuple(dict.fromkeys([*self.treebanks, *getattr(sentences, "treebanks", ())]))
 
     def tagset(self) -> set[str]:
         """The tags that occur, as tags or among candidates."""
