@@ -12,7 +12,7 @@ import click
 
 import seqbp
 from seqbp.cli import annotate, audit, evaluate, infer, rank, tag, train
-from seqbp.cli.common import note
+from seqbp.cli.common import note, showing_notices
 
 _COMMANDS = [train.train, tag.tag, annotate.annotate, evaluate.evaluate, audit.audit, rank.rank, infer.infer]
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
@@ -30,7 +30,7 @@ def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file or a pipe gets UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), showing_notices():
             warnings.showwarning = lambda message, *_, **__: note(f"seqbp: {message}")
             with cli.make_context("seqbp", [*words[:1], *_expand_wildcards(words)]) as context:
                 cli.invoke(context)

@@ -1,9 +1,11 @@
 """Options and output that several commands share."""
 
+import logging
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
@@ -116,6 +118,25 @@ def describe(corpus: Corpus) -> str:
 def note(message: str) -> None:
     """Write a line to stderr. Where the library names an argument, as in `column=`, a command names its option."""
     click.echo(printable(_ARGUMENT.sub(_as_option, message)), err=True)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(f"seqbp: {record.getMessage()}")
+
+
+@contextmanager
+def showing_notices() -> Iterator[None]:
+    """While a command runs, what the library logs, such as a treebank's licence, goes to stderr."""
+    log, handler = logging.getLogger("seqbp"), _Notices()
+    level = log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
+        log.removeHandler(handler)
 
 
 def _as_option(argument: re.Match[str]) -> str:

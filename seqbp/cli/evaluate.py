@@ -8,6 +8,7 @@ import click
 import seqbp
 from seqbp._support.files import REPORT, check_output
 from seqbp.cli import common
+from seqbp.corpus.ud.sources import is_ud_source, with_split
 
 
 @click.command(cls=common.Command)
@@ -41,6 +42,7 @@ def evaluate(
 
     taggers = [] if folds else _load(names, reading.get("column"), options["precision"])
     like = seqbp.Corpus(column="upos") if taggers and isinstance(taggers[0], seqbp.Pipeline) else (*taggers, None)[0]
+    corpora = corpora if folds else with_split(corpora, "test")
     corpus = seqbp.read_corpus(corpora, like=like, **reading)  # once, for both models
     results: list[Any] = [seqbp.cross_validate(corpus, folds, **running, **training)] if folds else []
     for name, tagger in zip(names, taggers):
@@ -51,7 +53,8 @@ def evaluate(
             raise seqbp.SeqbpError(f"{which}{error}") from None
     extras, as_json = [extras_of(result, options["precision"]) for result in results], options["as_json"]
     if report is not None:
-        files = ", ".join("standard input" if each == "-" else Path(each).name or each for each in corpora)
+        short = [each if is_ud_source(each) else Path(each).name or each for each in corpora]
+        files = ", ".join("standard input" if each == "-" else each for each in short)
         seqbp.write_report(report, *results, names=names, title=f"Evaluation on {files}")
     click.echo(common.describe(corpus) + "\n" * (not as_json), err=as_json)
     show(names, results, extras, as_json)

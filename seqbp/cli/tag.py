@@ -20,6 +20,7 @@ from seqbp.corpus.formats.detection import SUFFIXES
 from seqbp.corpus.reading import open_files, read_corpus
 from seqbp.corpus.streams.options import Options
 from seqbp.corpus.streams.sources import TextFile, codec_name
+from seqbp.corpus.ud.sources import with_split
 from seqbp.corpus.writing import OUTPUT_FORMATS, format_for_name
 
 # Advice that would not work for --lexicon and --sets: these options are for the text that is tagged.
@@ -84,7 +85,8 @@ def _load_tagger(request: Request, options: Options) -> "seqbp.Tagger":
         entries = lexicon_of(read(lexicon, on_cut=len), lexicon) if lexicon else None
         tagger = tagger.constrained(entries, forbid)
     if request.sets:
-        request.threshold = seqbp.tag_sets(tagger, read(request.sets), request.coverage or COVERAGE).threshold
+        held_out = read(with_split(request.sets, "dev"))
+        request.threshold = seqbp.tag_sets(tagger, held_out, request.coverage or COVERAGE).threshold
     return tagger
 
 

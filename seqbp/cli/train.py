@@ -10,6 +10,7 @@ from seqbp._support.printing import printable
 from seqbp.cli import common
 from seqbp.corpus import Corpus, Sentence, open_input
 from seqbp.corpus.formats.detection import SUFFIXES
+from seqbp.corpus.ud.sources import with_split
 
 
 @click.command(cls=common.Command)
@@ -34,11 +35,12 @@ def train(
     workers: int,
     **reading: Any,
 ) -> None:
-    """Train a tagger, or a pipeline. A CORPUS is a file, a folder, - or nltk:NAME."""
+    """Train a tagger, or a pipeline. A CORPUS is a file, a folder, -, ud:NAME or nltk:NAME."""
     if output == "-":
         raise click.UsageError("a model is written to a file, so -o cannot be -")
     check_output(output, MODEL)
     options = common.take(reading, common.training_options)
+    dev = with_split(dev, "dev")
     if pipeline:
         if base or raw or options.keys() - {"seed"}:
             raise click.UsageError("of the training options, --pipeline takes only --columns, --dev and --seed")

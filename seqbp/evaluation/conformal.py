@@ -8,6 +8,7 @@ import numpy as np
 
 from seqbp._support.arrays import Array
 from seqbp._support.checks import as_fraction
+from seqbp.corpus.ud.sources import with_split
 from seqbp.errors import SeqbpError
 from seqbp.evaluation.predictions import Answers, predict
 from seqbp.tagging.posterior import BatchPosterior
@@ -50,7 +51,7 @@ def tag_sets(tagger: Tagger, corpus: AnyCorpus, coverage: float = 0.99) -> TagSe
     >>> sets.predict(["The", "dog"])[0]
     {'DET'}
     """
-    scored = predict(tagger, corpus).scored
+    scored = predict(tagger, with_split(corpus, "dev")).scored
     # A token whose best tag is right is covered under any threshold.
     needed = np.sort(np.where(scored.likeliest == scored.gold, 1.0, scored.gold_probability))
     misses = math.floor((len(needed) + 1) * (1 - as_fraction(coverage, "coverage")) + 1e-9)
@@ -93,7 +94,7 @@ def confidence_threshold(tagger: Tagger, corpus: AnyCorpus, precision: float = 0
     >>> found.precision >= 0.98, found.coverage > 0.5
     (True, True)
     """
-    return lowest_threshold(predict(tagger, corpus).scored, precision)
+    return lowest_threshold(predict(tagger, with_split(corpus, "dev")).scored, precision)
 
 
 def precision_curve(scored: Answers) -> tuple[Array, Array, Array]:

@@ -10,6 +10,7 @@ from seqbp._support.parallel import Workers, spread
 from seqbp._support.progress import track
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus
+from seqbp.corpus.ud.sources import with_split
 from seqbp.errors import SeqbpError
 from seqbp.evaluation.metrics import Evaluation, measure
 from seqbp.evaluation.pipelines import PipelineEvaluation
@@ -90,7 +91,7 @@ def held_out_predictions(
     """All the folds' predictions, and each one's part of them. Sentences with no single tag only train."""
     corpus = as_corpus(corpus, options.get("base"))
     if options.get("dev") is not None:
-        options = options | {"dev": as_corpus(options["dev"], corpus)}
+        options = options | {"dev": as_corpus(with_split(options["dev"], "dev"), corpus)}
     data = prepare(corpus, **options)  # a fault is named by its place in the whole corpus, and before any training
     scored = data.sentences_with(data.labels.certain)
     folds = as_count(folds, "folds", 2)

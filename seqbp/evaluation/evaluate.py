@@ -3,6 +3,7 @@
 from typing import Any
 
 from seqbp._support.parallel import Workers
+from seqbp.corpus.ud.sources import with_split
 from seqbp.errors import SeqbpError
 from seqbp.evaluation.metrics import measure
 from seqbp.evaluation.pipelines import evaluate_pipeline
@@ -23,7 +24,8 @@ def evaluate(
 
     Args:
         tagger: A `Tagger` or a `Pipeline`.
-        corpus: In any form that `train` takes. A file is read as the tagger's own corpus was.
+        corpus: In any form that `train` takes. A file is read as the tagger's own corpus was. A bare "ud:NAME"
+            is its test split.
         decode: "viterbi" or "marginal", as in `Tagger.tag`. A pipeline has only the first.
         workers: A number of threads, -1 for every core, or a Dask client.
         progress: Whether to show progress on a terminal.
@@ -39,6 +41,7 @@ def evaluate(
     >>> result.accuracy, result.confusions
     (0.5, [Confusion(gold='VERB', predicted='NOUN', count=1)])
     """
+    corpus = with_split(corpus, "test")
     if isinstance(tagger, Pipeline):
         if decode != "viterbi":
             raise SeqbpError(f"a pipeline decodes by Viterbi; for {decode!r}, evaluate one of its taggers")

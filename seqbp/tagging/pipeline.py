@@ -1,5 +1,6 @@
 """The pipeline that users hold: a tagger for each column of tags, and a lemmatiser."""
 
+import copy
 import hashlib
 import io
 from collections.abc import Callable, Iterator, Mapping
@@ -72,7 +73,7 @@ class Pipeline:
     @property
     def about(self) -> dict[str, Any]:
         """Facts about its training, such as the numbers of sentences and tokens, and any credit."""
-        return dict(self._about)
+        return copy.deepcopy(dict(self._about))
 
     def annotate(self, sentences: Sentences, *, workers: Workers = 1) -> Document:
         """Fill the columns for words that are already split.

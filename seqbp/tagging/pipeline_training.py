@@ -8,6 +8,8 @@ from seqbp._support.collector import collector_paused
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus, trusted_sentence
 from seqbp.corpus.treebank import COLUMNS, Cells, Values, cells_of, values_of
+from seqbp.corpus.ud.credit import credited
+from seqbp.corpus.ud.sources import with_split
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.models.labels import Labels
@@ -30,7 +32,7 @@ def train_pipeline(
     """Train a pipeline for every column that a treebank fills.
 
     Args:
-        corpus: A CoNLL-U file or several, a table with a header, or sentences with `columns`.
+        corpus: A CoNLL-U file or several, "ud:NAME", a table with a header, or sentences with `columns`.
         dev: A treebank to calibrate the taggers on. Without one, part of the training data is held out for a while.
         columns: Some of "upos", "xpos", "feats" and "lemma". By default, all those that have values.
         seed: The same corpus and seed give the same model on the same machine.
@@ -47,7 +49,7 @@ def train_pipeline(
     <Pipeline: upos>
     """
     rng, corpus = random_generator(seed), read_treebank(corpus)
-    dev = None if dev is None else read_treebank(dev)
+    dev = None if dev is None else read_treebank(with_split(dev, "dev"))
     with collector_paused():
         cells = _chosen_cells(corpus, columns)
         dev_cells = {} if dev is None else cells_of(dev, list(cells))
@@ -64,7 +66,8 @@ def train_pipeline(
             stages[name], gold[name] = ConstrainedModel(model, earlier=dict(stages)), Labels.of(values, model.tags)
         lemmas = list(chain.from_iterable(values_of("lemma", corpus, cells))) if "lemma" in cells else None
         lemmatizer = train_lemmatizer(batch, lemmas, predicted, rng, progress) if lemmas else None
-    return Pipeline(stages, lemmatizer, Agreement.of(gold), {"sentences": len(corpus), "tokens": len(batch.words)})
+    about = credited({"sentences": len(corpus), "tokens": len(batch.words)}, corpus)
+    return Pipeline(stages, lemmatizer, Agreement.of(gold), about)
 
 
 def read_treebank(source: AnyCorpus) -> Corpus:

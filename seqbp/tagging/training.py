@@ -11,6 +11,8 @@ from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.streams.columns import find_column
 from seqbp.corpus.tagsets import are_bundles
+from seqbp.corpus.ud.credit import credited
+from seqbp.corpus.ud.sources import with_split
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.features.custom import custom_features
@@ -59,8 +61,8 @@ def train(
     """Train a tagger. An option that the kind has no use for is refused.
 
     Args:
-        corpus: A `Corpus`, a file, "nltk:NAME", or sentences of (word, tag) pairs. A tag may be None or a set of
-            candidates.
+        corpus: A `Corpus`, a file, "ud:NAME", "nltk:NAME", or sentences of (word, tag) pairs. A tag may be None or a
+            set of candidates.
         kind: "crf" (the default; Lafferty, McCallum and Pereira, 2001), "hmm" (as TnT; Brants, 2000), "tree" (a CRF
             over dependency trees) or "hmt" (a hidden Markov tree, its generative twin).
         order: Of an HMM: 2 (the default) or 1.
@@ -110,7 +112,7 @@ def train(
     about |= {name: about.get(name, 0) + count for name, count in counts.items()}
     source = replace(unwrap(base), model=model) if base else ConstrainedModel(model)
     like = base if base and corpus.column is None else corpus
-    return Tagger(source, like.column, about, like.reading)
+    return Tagger(source, like.column, credited(about, corpus), like.reading)
 
 
 def train_stage(
@@ -199,7 +201,7 @@ def _has_features(data: TrainingData) -> bool:
 def _dev(dev: Any, corpus: Corpus, plan: Plan, data: TrainingData) -> Batch:
     """The dev set, checked before the work starts."""
     try:
-        batch = Batch(as_corpus(dev, corpus))
+        batch = Batch(as_corpus(with_split(dev, "dev"), corpus))
         if find_tags(tag_sequences(batch.sentences)).isdisjoint(data.labels.tags):
             raise SeqbpError("it has none of the training corpus's tags; is it read from the same column?")
         layout = data.structure.layout(batch)
