@@ -52,6 +52,12 @@ def test_commands(command, folder, sample_taggers, request):
 
 
 @every_page
+def test_no_example_that_runs_downloads_a_treebank(page):
+    examples = [each.source for each in doctest.DocTestParser().get_examples(page.read_text("utf-8"))]
+    assert not [each for each in examples + commands(page) if re.search(r"\bud:", each)], "use a ```console block"
+
+
+@every_page
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
