@@ -1,5 +1,6 @@
 """The pipeline that users hold: a tokeniser, a tagger for each column of tags, and a lemmatiser."""
 
+import copy
 import hashlib
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -84,7 +85,7 @@ class Pipeline:
     @property
     def about(self) -> dict[str, Any]:
         """Facts about its training, such as the numbers of sentences and tokens, and any credit."""
-        return dict(self._about)
+        return copy.deepcopy(dict(self._about))
 
     def __call__(self, text: str, *, multiwords: bool = True, workers: Workers = 1) -> Document:
         """Annotate one raw text.
