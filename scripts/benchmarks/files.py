@@ -84,7 +84,8 @@ def command_rows(folder: Path, corpus: Corpus, texts: dict[str, str]) -> Iterato
 
 
 def tag_file(path: Path, format: str, workers: int) -> None:
-    if main(["tag", str(path), "--from", format, "-o", str(path.with_suffix(".out")), "--workers", str(workers)]):
+    output = path.with_suffix(f".{format}.out")  # a file is replaced only by one of its kind
+    if main(["tag", str(path), "--from", format, "-o", str(output), "--workers", str(workers)]):
         raise RuntimeError(f"seqbp tag failed on {path}")
 
 

@@ -115,15 +115,15 @@ class Case:
             yield Operation(f"`tree` {query}", partial(problem.tree, ask))
 
     def _commands(self) -> Iterator[Operation]:
-        model, output = ("-m", self.model), ("-o", self.folder / "output")
-        yield Operation("`seqbp tag`", partial(_command, "tag", self.text_file, *model, *output))
+        """Each has its own output, as a file is replaced only by one of its kind."""
+        model = "-m", self.model
+        tag = partial(_command, "tag", self.text_file, *model, "-o")
+        yield Operation("`seqbp tag`", partial(tag, self.folder / "tagged"))
         marginals = "--marginals", "--min-probability", "0.01", "--to", "jsonl"
-        yield Operation(
-            "`seqbp tag --marginals`", partial(_command, "tag", self.text_file, *model, *output, *marginals)
-        )
+        yield Operation("`seqbp tag --marginals`", partial(tag, self.folder / "marginals", *marginals))
         yield Operation("`seqbp evaluate`", partial(_command, "evaluate", self.text_file, *model))
         if self.is_corpus:
-            yield Operation("`seqbp train`", partial(_command, "train", self.train_file, *output))
+            yield Operation("`seqbp train`", partial(_command, "train", self.train_file, "-o", self.folder / "trained"))
             yield Operation("`seqbp audit --kind hmm`", partial(_command, "audit", self.train_file, "--kind", "hmm"))
 
     def _pipelines(self) -> Iterator[Operation]:
