@@ -54,12 +54,6 @@ def find(table: Array, key: int) -> int:
     return table[_slot(table, key), 1]
 
 
-@plain_entry
-def find_one(table: Array, key: int) -> int:
-    """`find`, for Python to call."""
-    return find(table, key)
-
-
 @helper
 def expect(table: Array, key: int) -> None:
     """Start fetching what `find` will read."""
