@@ -20,6 +20,7 @@ from seqbp.corpus.formats.detection import SUFFIXES
 from seqbp.corpus.reading import open_files, read_corpus
 from seqbp.corpus.streams.options import Options
 from seqbp.corpus.streams.sources import TextFile, codec_name
+from seqbp.corpus.ud.sources import with_split
 from seqbp.corpus.writing import OUTPUT_FORMATS, format_for_name
 
 # Advice that would not work for --lexicon and --sets: these options are for the text that is tagged.
@@ -45,15 +46,16 @@ _ADVICE = re.compile(r";[^;]*`(?:column|word_column|header|format)=[^.]*")
 @common.decode_option
 @common.workers_option
 @common.reading_options
+@common.tokenizer_options
 def tag(**given: Any) -> None:
     """Tag files, or standard input, or --text."""
-    reading = common.take(given, common.reading_options)
+    reading, cutting = common.take(given, common.reading_options), common.take(given, common.tokenizer_options)
     options, request = Options(tagging=True, **reading), Request(column=reading.get("column"), **given)
 
     from seqbp.cli.tagging import overwriting, rendering, worker_processes
 
     request.in_place = overwriting.is_in_place(request)
-    tagger = _load_tagger(request, options)
+    tagger, options = common.with_tokenizer(_load_tagger(request, options), options, request.output, **cutting)
     options = replace(options.like(tagger), words_only=_needs_only_words(request, tagger))
     parts = _read_parts(request, options)
     first = next(parts, Part("text", [], True))
@@ -84,7 +86,8 @@ def _load_tagger(request: Request, options: Options) -> "seqbp.Tagger":
         entries = lexicon_of(read(lexicon, on_cut=len), lexicon) if lexicon else None
         tagger = tagger.constrained(entries, forbid)
     if request.sets:
-        request.threshold = seqbp.tag_sets(tagger, read(request.sets), request.coverage or COVERAGE).threshold
+        held_out = read(with_split(request.sets, "dev"))
+        request.threshold = seqbp.tag_sets(tagger, held_out, request.coverage or COVERAGE).threshold
     return tagger
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, cycle, islice
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -16,6 +17,8 @@ _FILLERS = {
     "NOUN": "ink paper rice tools books glass staff water",
 }
 # Each @ is filled with each of the words in turn. | is a token boundary, ~ a cut in a token, and ‖ ends a sentence.
+# The copies take turns among the frames that ¦ divides.
+_ANYWHERE = "NEXT @ NOUN|. ¦ NEXT said @|. ¦ NEXT @ NAME|, WORD|. ¦ WORD|, @ the NOUN ¦ NOUN and @|, NAME|! ¦ So @ go|."
 _EXAMPLES = {
     "We met @. NAME there|. ‖ @. NAME agreed|.": """Mr Mrs Ms Messrs Dr Drs Prof Rev Hon Sen Gov Pres Gen Col Capt Lt
         Sgt Maj Adm Mt St""",
@@ -30,23 +33,35 @@ _EXAMPLES = {
     "We sell NOUN|, NOUN|, @|. ‖ NEXT helped|.": "etc",
     "It is NUMBER|@ now|.": "am pm kg km cm mm mph lbs oz ml GB MB",
     "We left at 5|@ on Monday|.": "a.m. p.m.",
-    "I went @ we had NOUN|.": "'cause 'til 'till b/c",
-    "It comes @ NOUN|.": "w/ w/o w/out",
+    "I went @ NEXT had NOUN|. ¦ WORD|, @ NOUN is WORD ¦ NOUN @ NAME left|.": "'cause 'til 'till b/c w/ w/o w/out",
+    "Is it NOUN|? ‖ @|. ‖ NEXT helped|. ¦ NEXT had NOUN|. ‖ @|. ‖ NAME|.": "No Yes Art Never",
+    "Take rows @ and NUMBER|.": "3|,|4 5|,|6|,|7 8|,|9 2|,|3 11|,|12 4|,|10",
+    "They like WORD|-|WORD @ WORD|-|WORD|.": "and or with for in",
     "I told @ about the NOUN|.": "'em",
     "It was big in the @ here|.": "'60s '70s '80s '90s 1970s 1980's 1990's",
-    "So @ go|.": """gon~na wan~na got~ta out~ta lem~me gim~me du~n~no can~not should~n't~'ve would~n't~'ve could~n't~'ve
-        that~s what~s there~s have~nt did~nt does~nt is~nt I~ve you~re they~re""",
-    "Use the @ here|.": "os.path.join v1.2.3 AT&T R&D c/o n/a 24/7 o'clock 2021-03-14 1999-12-31",
-    "They are @ it|.": "anti-war co-author e-mail mid-term multi-year non-profit pre-war re-enter semi-final sub-zero",
+    _ANYWHERE: """gon~na wan~na got~ta out~ta lem~me gim~me du~n~no can~not should~n't~'ve would~n't~'ve could~n't~'ve
+        that~s what~s there~s have~nt did~nt does~nt is~nt I~ve you~re they~re
+        os.path.join v1.2.3 AT&T R&D c/o n/a 24/7 o'clock 2021-03-14 1999-12-31
+        anti-war co-author e-mail mid-term multi-year non-profit pre-war re-enter semi-final sub-zero""",
 }
 
 
 def with_english_examples(corpus: Sequence[Sentence], rng: np.random.Generator) -> list[Sentence]:
     """A corpus with the examples spread through it, each before one of its paragraphs if it marks any."""
+
+    def filler(name: re.Match[str]) -> str:
+        """A WORD is one that no treebank has."""
+        return (
+            "".join(rng.choice(list(ascii_lowercase), 7))
+            if name[0] == "WORD"
+            else rng.choice(_FILLERS[name[0]].split())
+        )
+
     examples = [
-        list(_parse(re.sub("|".join(_FILLERS), lambda name: rng.choice(_FILLERS[name[0]].split()), marked)))
-        for frame, words in _EXAMPLES.items()
-        for marked in [frame.replace("@", word) for word in words.split()] * _COPIES
+        list(_parse(re.sub("|".join([*_FILLERS, "WORD"]), filler, marked)))
+        for frames, words in _EXAMPLES.items()
+        for frame in islice(cycle(frames.split(" ¦ ")), _COPIES)
+        for marked in [frame.replace("@", word) for word in words.split()]
     ]
     places = [at for at, each in enumerate(corpus) if any(line.startswith("# new") for line in each.comments)]
     groups = [[sentence] for sentence in corpus]
