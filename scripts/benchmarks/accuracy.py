@@ -11,7 +11,6 @@ import numpy as np
 import seqbp
 from benchmarks.timing import Figure
 from benchmarks.treebanks import OTHERS, size, treebank, words_of
-from seqbp.corpus.english.tokenize import words_of as cut_sentence
 from seqbp.evaluation.metrics import Evaluation
 
 
@@ -54,6 +53,7 @@ def _treebanks(data: Path, baselines: ModuleType) -> Iterator[Figure]:
 def _raw_text(data: Path) -> Iterator[Figure]:
     """A word is right if its place in its `# text` line is, and a tag if the word is right too."""
     texts = re.findall(r"^# text = (.*)$", (data / "ud/en_ewt-ud-test.conllu").read_text("utf-8"), re.MULTILINE)
+    cut = [[word for sentence in seqbp.tokenize(text) for word in sentence.words] for text in texts]
 
     def placed(tagged: list) -> set[tuple[int, int, int, str]]:
         found = set()
@@ -63,10 +63,7 @@ def _raw_text(data: Path) -> Iterator[Figure]:
         return found
 
     for name, column in ("en", "upos"), ("en-ptb", "xpos"):
-        gold, ours = (
-            placed(treebank(data, "test", column)),
-            placed(seqbp.load(name).tag_sents(map(cut_sentence, texts))),
-        )
+        gold, ours = placed(treebank(data, "test", column)), placed(seqbp.load(name).tag_sents(cut))
         words = {each[:3] for each in gold} & {each[:3] for each in ours}
         scores = (f"{2 * len(right) / (len(gold) + len(ours)):.2%}" for right in (words, gold & ours))
         yield Figure(f"`{name}` from EWT's raw sentences: tokenisation F1 / tagging F1", " / ".join(scores))

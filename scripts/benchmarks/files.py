@@ -18,7 +18,6 @@ import seqbp
 from benchmarks.timing import Figure, Row, compare, fastest, run_python
 from seqbp.cli import main
 from seqbp.corpus import Corpus, open_input, read_corpus, write_corpus
-from seqbp.corpus.english.tokenize import tokenize
 
 COPIES = 10
 MEMORY_TOKENS = 1_000_000  # and COPIES times that
@@ -64,8 +63,8 @@ def format_rows(folder: Path, corpus: Corpus, texts: dict[str, str]) -> Iterator
     yield Row("read_corpus, penn (flat trees)", fastest(partial(read_corpus, path)), tokens=tokens)
     lines = save(folder / "tokens.txt", texts["tokens"])
     yield Row("open_input, tokens", fastest(lambda: count_tokens(open_input(lines, format="tokens"))), tokens=tokens)
-    found = count_tokens(tokenize(texts["text"]))
-    yield Row("tokenize", fastest(partial(tokenize, texts["text"])), tokens=found)
+    found = count_tokens(seqbp.tokenize(texts["text"]))
+    yield Row("tokenize", fastest(partial(seqbp.tokenize, texts["text"])), tokens=found)
 
 
 def command_rows(folder: Path, corpus: Corpus, texts: dict[str, str]) -> Iterator[Row | Figure]:

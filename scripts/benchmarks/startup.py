@@ -9,7 +9,7 @@ from benchmarks.timing import Figure, Row, run_python
 
 SAMPLE = Path(__file__).parents[2] / "corpora" / "sample.conllu"
 RUNS = 7
-TEXT = "Time flies. Doesn't it?"  # one plain sentence would not load nltk's tokenisers
+TEXT = "Time flies. Doesn't it?"
 
 
 def rows(data: Path, baselines: ModuleType) -> Iterator[Row | Figure]:
