@@ -56,7 +56,7 @@ class _OnDemand:
         self._name = name
 
     def __get__(self, sentence: "Sentence | None", owner: type) -> Any:
-        return getattr(sentence and sentence.columns, self._name, self._default)
+        return self._default if sentence is None else getattr(sentence.columns, self._name, self._default)
 
 
 @dataclass(frozen=True, eq=False)
