@@ -70,12 +70,14 @@ def values_of(name: str, corpus: Corpus, columns: dict[str, Cells]) -> Values:
     for (tag, _), count in counts.items():
         totals[tag] += count
     blank = {tag: counts[tag, BLANK] / total for tag, total in totals.items()}  # P(blank | UPOS)
+    untagged = (BLANK, BLANK) if "upos" in columns else None  # a word that lacks its UPOS too was skipped
     if name == "xpos":
-        return [[None if cell == BLANK and blank.get(tag, 0) <= 0.5 else cell for tag, cell in row] for row in pairs]
+        usual = {tag for tag, share in blank.items() if share > 0.5 and (tag, BLANK) != untagged}
+        return [[None if cell == BLANK and tag not in usual else cell for tag, cell in row] for row in pairs]
     # Any word may have no features, but a sentence in which improbably many have none was not annotated.
     return [
         [None] * len(own)
         if set(own) == {BLANK} and math.prod(blank.get(tag, 1) for tag, _ in row) < _UNLIKELY
-        else [*own]
+        else [None if pair == untagged else pair[1] for pair in row]
         for row, own in zip(pairs, cells)
     ]
