@@ -10,6 +10,7 @@ from seqbp._support.printing import printable
 from seqbp.cli import common
 from seqbp.corpus import Corpus, Sentence, open_input
 from seqbp.corpus.formats.detection import SUFFIXES
+from seqbp.corpus.treebank import ANY_TREEBANK
 
 
 @click.command(cls=common.Command)
@@ -67,8 +68,8 @@ def train(
 
 
 def _train_pipeline(corpora: tuple[str, ...], output: str, dev: tuple[str, ...], reading: Any, **options: Any) -> None:
-    corpus = seqbp.read_corpus(corpora, default_column="upos", **reading)
-    held_out = seqbp.read_corpus(dev, like=corpus, **reading) if dev else None
+    corpus = seqbp.read_corpus(corpora, like=ANY_TREEBANK, **reading)
+    held_out = seqbp.read_corpus(dev, like=ANY_TREEBANK, **reading) if dev else None
     nlp = seqbp.train_pipeline(corpus, dev=held_out, progress=True, **options)
     nlp.save(output)
     click.echo(common.describe(corpus))

@@ -67,7 +67,8 @@ def read_corpus(
     corpus = next(filter(None, parts), parts[-1]).holding(chain.from_iterable(parts))
     corpus.skipped = sum(part.skipped for part in parts)
     corpus.reading = {name: value for part in reversed(parts) for name, value in part.reading.items()}
-    _check_has_tags(corpus, options)
+    if not options.may_be_blank:
+        _check_has_tags(corpus, options)
     return corpus
 
 

@@ -17,6 +17,9 @@ _UNLIKELY = 1e-3
 Cells = list[list[str]]  # by sentence
 Values = list[list[str | None]]
 
+ANY_TREEBANK = Corpus(column="upos")  # as `like=`, it reads a treebank that may fill only other columns
+ANY_TREEBANK.reading = {"may_be_blank": True}
+
 
 def cells_of(corpus: Corpus, names: Sequence[str] = COLUMNS) -> dict[str, Cells]:
     """Those of the named columns that have any value. Bundles of features are checked and sorted."""

@@ -7,7 +7,7 @@ from seqbp._support.checks import random_generator
 from seqbp._support.collector import collector_paused
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus, trusted_sentence
-from seqbp.corpus.treebank import COLUMNS, Cells, Values, cells_of, values_of
+from seqbp.corpus.treebank import ANY_TREEBANK, COLUMNS, Cells, Values, cells_of, values_of
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.models.labels import Labels
@@ -68,7 +68,7 @@ def train_pipeline(
 
 
 def read_treebank(source: AnyCorpus) -> Corpus:
-    return as_corpus(source, Corpus(column="upos"))
+    return as_corpus(source, ANY_TREEBANK)
 
 
 def _chosen_cells(corpus: Corpus, columns: Sequence[str] | None) -> dict[str, Cells]:

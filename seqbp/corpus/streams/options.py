@@ -39,6 +39,7 @@ class Options:
     tagging: bool = False  # the tag column may be empty or absent
     words_only: bool = False  # a reader may leave out the trees, and the old tags of a column that is named
     cut_reported: bool = False
+    may_be_blank: bool = False  # other columns are wanted too, so the tag column need have no tags
 
     def like(self, other: CorpusOrTagger | None, default_column: Column = None) -> "Options":
         """These options, with what the `other` remembers in place of those that were not given."""
@@ -52,4 +53,5 @@ class Options:
             default_columns=[str(column) for column in columns if column is not None],
             default_word_column=remembered.get("word_column"),
             known_tags=tags,
+            may_be_blank=remembered.get("may_be_blank", False),
         )
