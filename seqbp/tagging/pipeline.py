@@ -5,7 +5,7 @@ import io
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, combinations
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
@@ -18,7 +18,7 @@ from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
 from seqbp._support.parallel import Workers, spread
 from seqbp.corpus.document import Document
 from seqbp.corpus.sentence import Sentence, trusted_sentence
-from seqbp.corpus.tagsets import UPOS_TAGS
+from seqbp.corpus.tagsets import UPOS_TAGS, are_bundles
 from seqbp.corpus.treebank import COLUMNS
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
@@ -155,9 +155,11 @@ def read_pipeline(parts: Parts) -> Pipeline:
 
 
 def pipeline_of(tagger: Tagger) -> Pipeline:
-    """A pipeline of one tagger. Tags that are neither UD's nor features are "xpos", whatever their column was."""
-    column = tagger.column if tagger.column in COLUMNS[:-1] else "upos" if set(tagger.tags) <= UPOS_TAGS else "xpos"
-    return Pipeline({str(column): unwrap(tagger)}, _about=tagger.about)
+    """A tagger after the stages that it reads. Tags that are neither UD's nor features are "xpos"."""
+    guess = "upos" if set(tagger.tags) <= UPOS_TAGS else "feats" if are_bundles(tagger.tags) else "xpos"
+    stages = {**unwrap(tagger).earlier, tagger.column if tagger.column in COLUMNS[:-1] else guess: unwrap(tagger)}
+    nothing_seen = Agreement(dict.fromkeys(combinations(stages, 2), np.empty((0, 2), np.int16)))
+    return Pipeline(stages, None, nothing_seen, tagger.about)
 
 
 def map_batches(work: Callable[[Pipeline, Batch], Any], nlp: Pipeline, sentences: Sentences, workers: Workers) -> Any:
