@@ -117,6 +117,14 @@ class Lattice:
         possible = np.where(self.potentials.scores > -np.inf, self.state_marginals, -np.inf)
         return replace(self.potentials, scores=possible, transitions=self.potentials.transitions.support()).best()
 
+    def states_among(self, wanted: Labels) -> Array:
+        """The best sequence of `wanted` tags. They give way to a word's lexicon entry, and to forbidden pairs."""
+        mask = wanted.among(self.candidates) & (self.potentials.scores > -np.inf)
+        mask |= ~mask.any(axis=1, keepdims=True)
+        if self.source.forbidden:
+            mask[_in_impossible(self.potentials.masked(mask), self.batch)] = True
+        return self.potentials.masked(mask).best()
+
     def names(self, states: Array) -> list[Any]:
         """states[..., token] as tags, in lists nested as the array is."""
         return self.source.tag_names[tags_of_states(self.potentials, states)].tolist()
@@ -137,6 +145,11 @@ def _given_or_predicted(column: str, stage: ConstrainedModel, batch: Batch) -> l
         predicted = batch.split(lattice.names(lattice.states()))
         given = [own if has else other for own, has, other in zip(given, has_values, predicted)]
     return list(chain.from_iterable(given))
+
+
+def _in_impossible(potentials: Potentials, batch: Batch) -> Array:
+    """Whether each token is in a sentence that has no possible sequence."""
+    return np.repeat(~potentials.possible(), np.diff(batch.bounds))
 
 
 def _contradicts(unmasked: Potentials, mask: Array, token: int) -> bool:

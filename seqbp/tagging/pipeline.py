@@ -175,13 +175,9 @@ def decode_stages(nlp: Pipeline, batch: Batch) -> Iterator[tuple[str, Decoded]]:
     """Each tagger's likeliest sequence among those that agree with the columns so far. It joins `batch.columns`."""
     chosen: dict[str, Array] = {}
     for name, stage in nlp._stages.items():
-        agreeing = None if stage.forbidden else nlp._agreement.labels(name, stage.model.tags, chosen)
+        agreeing = nlp._agreement.labels(name, stage.model.tags, chosen)
         lattice = Lattice(stage, batch, wanted=agreeing)
-        if agreeing is None:
-            states = lattice.states()
-        else:
-            mask = agreeing.among(lattice.candidates) & (lattice.potentials.scores > -np.inf)
-            states = lattice.potentials.masked(mask | ~mask.any(axis=1, keepdims=True)).best()  # a lexicon wins
+        states = lattice.states() if agreeing is None else lattice.states_among(agreeing)
         chosen[name], batch.columns[name] = tags_of_states(lattice.potentials, states), lattice.names(states)
         yield name, Decoded(lattice, states)
 
