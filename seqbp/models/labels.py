@@ -46,13 +46,11 @@ class Labels:
     def free(tags: tuple[str, ...], count: int) -> "Labels":
         return Labels(tags, np.full(count, len(tags)), np.ones((1, len(tags)), bool))
 
-    @staticmethod
-    def of_mask(mask: Array, tags: tuple[str, ...]) -> "Labels":
-        """From whether each token may take each tag."""
-        limited = ~mask.all(axis=1)
-        return Labels(
-            tags, len(tags) + limited * limited.cumsum(), np.vstack([np.ones(len(tags), bool), mask[limited]])
-        )
+    def with_sets(self, tokens: Array, masks: Array) -> "Labels":
+        """With new sets for the tokens of a mask: a row of `masks` for each, or one for all."""
+        numbers = self.numbers.copy()
+        numbers[tokens] = len(self.tags) + len(self.masks) + np.arange(len(masks))
+        return Labels(self.tags, numbers, np.vstack([self.masks, masks]))
 
     @property
     def certain(self) -> Array:

@@ -96,6 +96,8 @@ class ConstrainedModel:
         return cast(Any, self.model).transitions.forbidding(self._pairs)
 
     def without_forbidden(self, potentials: Potentials) -> Potentials:
+        if not self.forbidden:
+            return potentials
         if not isinstance(potentials, PrunedPotentials):
             return replace(potentials, transitions=self._transitions)
         tags, bounds, tables = potentials.tags, potentials.forest.bounds, cast(Tables, potentials.transitions).tables

@@ -67,7 +67,10 @@ def explain(lattice: Lattice, position: int, tag: str | None, rival: str | None)
     if isinstance(lattice.potentials, PrunedPotentials):  # the two become this word's candidates
         pinned: list[Any] = [tags[each] for each in best]
         pinned[position] = {tags[first], tags[second]}
+        allowed = lattice.source.mask(lattice.batch, None)
         lattice = Lattice(replace(lattice.source, lexicon={}), lattice.batch, [pinned])
+        if allowed is not None:
+            lattice.potentials = lattice.potentials.masked(lattice.by_state(allowed))
         best, pair = np.zeros_like(best), (lattice.candidates[position] == pair[:, None]).argmax(axis=1)
     terms = [*_word_terms(lattice, position, pair), *_edge_terms(lattice, best, position, pair)]
     if np.any([weights == -np.inf for _, weights in terms], axis=0).all():
@@ -85,7 +88,7 @@ def _word_terms(lattice: Lattice, position: int, pair: Array) -> Iterator[tuple[
     yield "the lexicon's constraint", np.where(scores == -np.inf, scores, 0.0)
     reasons = [(name, row[lattice.candidates[position, pair]]) for name, row in model.reasons(lattice.batch, position)]
     yield from reasons
-    if isinstance(model, PrunedCrf):
+    if isinstance(model, PrunedCrf) and np.isfinite(scores).all():
         yield "the tag dictionary", scores - sum(row for _, row in reasons)
 
 

@@ -43,14 +43,10 @@ class Lattice:
             if column not in batch.columns:
                 batch.columns[column] = _given_or_predicted(column, stage, batch)
         mask = source.mask(batch, allowed)
-        if not isinstance(model, PrunedCrf):
-            self._unmasked = model.potentials(batch)
-        elif mask is None:
-            self._unmasked = model.potentials(batch, wanted, only=False)
-        else:  # an allowed tag joins the candidates
-            self._unmasked = model.potentials(batch, Labels.of_mask(mask, self.tags))
-        if source.forbidden:
-            self._unmasked = source.without_forbidden(self._unmasked)
+        if isinstance(model, PrunedCrf):
+            self._unmasked = _over_candidates(source, model, batch, mask, wanted)
+        else:
+            self._unmasked = source.without_forbidden(model.potentials(batch))
         self._mask = None if mask is None else self.by_state(mask)
         self.potentials = self._unmasked if self._mask is None else self._unmasked.masked(self._mask)
 
@@ -132,6 +128,24 @@ class Lattice:
     def confidences(self, states: Array) -> Array:
         """The probability of each token's state."""
         return self.state_marginals[np.arange(len(states)), states]
+
+
+def _over_candidates(
+    source: ConstrainedModel, model: PrunedCrf, batch: Batch, mask: Array | None, wanted: Labels | None
+) -> Potentials:
+    """A constrained token's candidates are the best of its allowed tags.
+
+    If forbidden pairs then leave a sentence no sequence, its other tokens get the best of all the tags.
+    """
+    labels, is_limited = wanted or Labels.free(model.tags, len(batch.words)), np.zeros(len(batch.words), bool)
+    if mask is not None:
+        is_limited = mask.any(axis=1) & ~mask.all(axis=1)  # `Lattice.ask` names a token that has no tag left
+        labels = labels.with_sets(is_limited, mask[is_limited])
+    potentials = source.without_forbidden(model.potentials(batch, labels, is_limited))
+    if source.forbidden and (is_stuck := _in_impossible(potentials, batch) & ~is_limited).any():
+        labels = labels.with_sets(is_stuck, labels.masks[:1])
+        return source.without_forbidden(model.potentials(batch, labels, is_limited | is_stuck))
+    return potentials
 
 
 def _given_or_predicted(column: str, stage: ConstrainedModel, batch: Batch) -> list[str]:

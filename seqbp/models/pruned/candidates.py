@@ -34,7 +34,7 @@ class Wanted(NamedTuple):
 
     numbers: Array
     masks: Array
-    only: bool
+    only: Array | bool  # for each token, or for all
 
 
 class Candidates(NamedTuple):
@@ -57,7 +57,7 @@ def choose_candidates(evidence: Evidence, wanted: Wanted, with_bins: bool = Fals
     shape = len(evidence.part_scores), CANDIDATES
     bins = np.empty((shape[0] * with_bins, CANDIDATES, CONTEXTS), np.int16)
     candidates = Candidates(np.zeros(shape, np.int64), np.empty(shape), np.zeros(shape[0], np.int64), bins)
-    _choose(evidence, wanted, candidates)
+    _choose(evidence, wanted._replace(only=np.full(shape[0], wanted.only)), candidates)
     return candidates
 
 
@@ -73,7 +73,7 @@ def _choose_each(evidence: Evidence, wanted: Wanted, candidates: Candidates, poo
     size = len(pool.members)
     for token in range(len(candidates.tags)):
         count, number = _fill_pool(evidence, token, pool), wanted.numbers[token]
-        is_limited = wanted.only and number != size
+        is_limited = wanted.only[token] and number != size  # type: ignore[index]
         if number < size:
             count = _join(evidence, token, number, pool, count)
         elif is_limited or _best_wanted(wanted, number, pool, count) == ABSENT:

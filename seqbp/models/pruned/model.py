@@ -47,8 +47,8 @@ class PrunedCrf:
     def _columns(self) -> Ragged:
         return self.parts.columns(self.tags)
 
-    def potentials(self, batch: Batch, wanted: Labels | None = None, only: bool = True) -> PrunedPotentials:
-        """The best of each token's `wanted` tags is among its candidates. With `only`, no other tag is."""
+    def potentials(self, batch: Batch, wanted: Labels | None = None, only: Array | bool = False) -> PrunedPotentials:
+        """The best of each token's `wanted` tags is among its candidates. For the tokens of `only`, no other is."""
         layout, count, wanted = (
             Layout(batch.bounds),
             len(batch.words),
