@@ -6,6 +6,7 @@ import pytest
 
 import seqbp
 from seqbp.cli import main
+from tests import toy_language
 from tests.samples import KINDS, SAMPLE
 
 for name in "FORCE_COLOR", "TTY_COMPATIBLE":  # these make rich take captured output for a terminal
@@ -53,6 +54,26 @@ def sample_taggers(sample):
 @pytest.fixture(scope="session", params=KINDS)
 def tagger(request, sample_taggers):
     return sample_taggers[request.param]
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    """A folder with the toy language's train.conllu and test.conllu, and the pipeline nlp.seqbp."""
+    folder = tmp_path_factory.mktemp("toy")
+    for name, count, seed in ("train", 150, 0), ("test", 80, 1):
+        (folder / f"{name}.conllu").write_text(toy_language.treebank(count, seed), "utf-8")
+    seqbp.train_pipeline(folder / "train.conllu").save(folder / "nlp.seqbp")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def toy_nlp(toy):
+    return seqbp.pipeline(toy / "nlp.seqbp")
+
+
+@pytest.fixture(scope="session")
+def toy_gold(toy):
+    return seqbp.read_corpus(toy / "test.conllu")
 
 
 @pytest.fixture(scope="session")

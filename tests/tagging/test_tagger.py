@@ -199,7 +199,7 @@ def test_users_see_only_what_is_meant_for_them(sample_taggers):
 
     tagger = sample_taggers["crf"]
     queries = {"best", "entropy", "likely_tags", "log_prob", "probability", "sample", "spans", "top_k"}
-    queries |= {"marginals", "edge_marginals"}
+    queries |= {"marginals", "edge_marginals", "feature_marginals"}
     assert shown(tagger.posterior_sents([["a"]])) == queries
     assert shown(tagger.posterior(["a"])) == queries | {"span_probability", "tags", "words"}
     assert all(f"`{name}" in REFERENCE for name in shown(tagger))
