@@ -1,7 +1,7 @@
 """A tagger's answers beside a corpus's tags, token by token. Every measure is computed from these."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -13,7 +13,7 @@ from seqbp._support.arrays import Array
 from seqbp._support.parallel import Workers
 from seqbp._support.progress import track
 from seqbp.corpus.reading import as_corpus, read_corpus
-from seqbp.corpus.sentence import Corpus
+from seqbp.corpus.sentence import Corpus, Sentence, trusted_sentence
 from seqbp.corpus.spans import Scheme, Span, find_scheme, reader_for
 from seqbp.corpus.tagsets import retagged, scored_features, universal_map
 from seqbp.errors import SeqbpError
@@ -22,7 +22,7 @@ from seqbp.features.lexicon import renumber
 from seqbp.models.labels import find_tags, tag_sequences
 from seqbp.models.model import tags_of_states
 from seqbp.tagging.lattice import Lattice
-from seqbp.tagging.tagger import AnyCorpus, Sentences, Tagger, map_lattices, unwrap
+from seqbp.tagging.tagger import AnyCorpus, Tagger, map_lattices, unwrap
 
 _LEAST_KNOWN = 0.2  # below this share of tags that the tagger has, the column must be the wrong one
 Spans = set[tuple[int, Span]]  # each with its sentence
@@ -134,11 +134,22 @@ def gold_standard(corpus: Corpus, known: Iterable[str], merged: Mapping[str, str
 
 
 def answer(
-    tagger: Tagger, gold: Sentences, tags: Sequence[str], merged: Mapping[str, str], decode: str, workers: Workers = 1
+    tagger: Tagger,
+    gold: Iterable[Sentence],
+    tags: Sequence[str],
+    merged: Mapping[str, str],
+    decode: str,
+    workers: Workers = 1,
 ) -> Answers:
     """The tagger's tags that are `merged` count as one, with the sum of their probabilities."""
     places = renumber([merged.get(tag, tag) for tag in tagger.tags], tags)
+    if earlier := unwrap(tagger).earlier:  # a pipeline's stage has to predict the columns that it reads
+        gold = (trusted_sentence(each, columns=_without(each.columns, earlier)) for each in gold)
     return Answers.join(map_lattices(partial(_answer_batch, tags, places, decode), tagger, gold, workers=workers))
+
+
+def _without(columns: Mapping[str, Sequence[str]], names: Container[str]) -> dict[str, Sequence[str]]:
+    return {name: columns[name] for name in columns if name not in names}
 
 
 def _answer_batch(tags: Sequence[str], places: Array, decode: str, lattice: Lattice) -> Answers:
