@@ -1,8 +1,23 @@
 """The official scorer of the Universal Dependencies shared tasks."""
 
+import io
+
 from udtools import udeval
 
 
 def official_scores(gold, system):
     """Its scores by name, for two CoNLL-U files that both have trees."""
     return udeval.evaluate(udeval.load_conllu_file(str(gold)), udeval.load_conllu_file(str(system)))
+
+
+def official_scores_of_texts(gold, system):
+    """The same for two CoNLL-U texts. Both get a chain for a tree."""
+    return udeval.evaluate(*(udeval.load_conllu(io.StringIO(_chained(text)), "text", {}) for text in (gold, system)))
+
+
+def _chained(text):
+    rows = [line.split("\t") for line in text.split("\n")]
+    for row in rows:
+        if row[0].isdigit():
+            row[6:9] = str(int(row[0]) - 1), "root" if row[0] == "1" else "dep", "_"
+    return "\n".join(map("\t".join, rows))

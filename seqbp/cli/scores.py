@@ -10,9 +10,9 @@ from seqbp._support.printing import printable
 from seqbp.cli.common import print_table
 from seqbp.evaluation.conformal import lowest_threshold
 from seqbp.evaluation.cross_validation import CrossValidation, as_evaluation
-from seqbp.evaluation.formatting import FIGURES, evidence, measures_table, percent, verdict
+from seqbp.evaluation.formatting import FIGURES, evidence, measure_tables, percent, verdict
 from seqbp.evaluation.metrics import Evaluation, Scores
-from seqbp.evaluation.pipelines import PipelineEvaluation, shared_columns
+from seqbp.evaluation.pipelines import MEASURES, PipelineEvaluation, shared_columns
 from seqbp.evaluation.significance import compare
 
 
@@ -48,11 +48,13 @@ def _show_pipelines(names: list[str], results: list[PipelineEvaluation], as_json
         both = {"models": models, "comparisons": {name: each.as_dict() for name, each in comparisons.items()}}
         return click.echo(json.dumps(both if len(results) == 2 else results[0].as_dict(), indent=2))
     for name, result in zip(names, results):
-        title = f"{name}: {_size(next(iter(result.columns.values())))}"
-        print_table(title, *measures_table(result))
+        for title, header, rows in measure_tables(result):
+            print_table(f"{title}: {name}", header, rows)
         _print_scores("feature", result.per_feature)
+        if result.notes:
+            click.echo("\n".join(result.notes) + "\n")
     for column, comparison in comparisons.items():
-        click.echo(printable(f"{column}: {verdict(comparison, names)}"))
+        click.echo(printable(f"{MEASURES[column]}, from gold tokens: {verdict(comparison, names)}"))
 
 
 def _print_scores(unit: str, table: dict[str, Scores]) -> None:

@@ -41,14 +41,25 @@ FIGURES = {
 }
 
 
-def measures_table(result: PipelineEvaluation) -> tuple[list[str], list[list[str]]]:
-    """The header and the rows."""
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def measure_tables(result: PipelineEvaluation) -> list[Table]:
+    """A pipeline's scores from raw text, if it has any, and from gold tokens."""
     columns, rows = {MEASURES[name]: each for name, each in result.columns.items()}, []
     for measure, score in result.scores.items():
         own = columns.get(measure)
         details = [percent(own.unknown_accuracy), FIGURES["ece"].show(own.ece)] if own else ["-", "-"]
         rows.append([measure, percent(score), *details])
-    return ["measure", "accuracy", "on unknown words", "calibration error"], rows
+    raw = [[name, *map(percent, (each.precision, each.recall, each.f1))] for name, each in result.raw_text.items()]
+    tables = [
+        Table("From raw text", ["measure", "precision", "recall", "F1"], raw),
+        Table("From gold tokens", ["measure", "accuracy", "on unknown words", "calibration error"], rows),
+    ]
+    return [table for table in tables if table.rows]
 
 
 def verdict(comparison: Comparison, names: Sequence[str]) -> str:

@@ -19,12 +19,17 @@ BINS = 15  # of confidence
 
 @dataclass(frozen=True)
 class Scores:
-    """How well one tag, or one label of spans, was found. `support` is how many the corpus has."""
+    """How well one kind of thing, such as a tag or a label of spans, was found. `support` is how many the corpus has."""
 
     precision: float
     recall: float
     f1: float
     support: int
+
+    @staticmethod
+    def of(right: int, found: int, gold: int) -> "Scores":
+        """From how many were `found`, how many of those are `right`, and how many the corpus has."""
+        return Scores(right / max(found, 1), right / max(gold, 1), 2 * right / max(found + gold, 1), gold)
 
 
 @dataclass(frozen=True)
@@ -100,11 +105,7 @@ def measure(predictions: Predictions, by_tag: bool = True) -> Evaluation:
 
 
 def scores_by_label(right: Counter[str], found: Counter[str], gold: Counter[str]) -> dict[str, Scores]:
-    rows = [(label, right[label], found[label], gold[label]) for label in sorted(found | gold)]
-    return {
-        label: Scores(hits / max(guesses, 1), hits / max(support, 1), 2 * hits / (guesses + support), support)
-        for label, hits, guesses, support in rows
-    }
+    return {label: Scores.of(right[label], found[label], gold[label]) for label in sorted(found | gold)}
 
 
 def reliability(scored: Answers, group_of: Array | int = 0, groups: int = 1) -> list[Array]:

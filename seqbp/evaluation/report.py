@@ -11,7 +11,7 @@ from seqbp.evaluation import charts, formatting
 from seqbp.evaluation.audit import suspects
 from seqbp.evaluation.cross_validation import as_evaluation
 from seqbp.evaluation.metrics import Scores
-from seqbp.evaluation.pipelines import PipelineEvaluation, shared_columns
+from seqbp.evaluation.pipelines import MEASURES, PipelineEvaluation, shared_columns
 from seqbp.evaluation.significance import RESAMPLES, Result, compare, confidence_intervals
 
 ERRORS_SHOWN = 25
@@ -57,11 +57,12 @@ def write_report(
     check_output(path, REPORT)
     drawing, summaries = {"resamples": resamples, "seed": seed}, []
     if all(isinstance(each, PipelineEvaluation) for each in results):
-        summaries, columns = [(name, formatting.measures_table(each)) for name, each in zip(names, results)], []
+        summaries = [(name, formatting.measure_tables(each), each.notes) for name, each in zip(names, results)]
+        columns = []
         for name in shared_columns(results):
             features = [each.per_feature for each in results if name == "feats"]
             own = [each.columns[name] for each in results]
-            columns.append(_column(own, names, drawing, features, heading=name.upper(), prefix=f"{name}-"))
+            columns.append(_column(own, names, drawing, features, heading=MEASURES[name], prefix=f"{name}-"))
     else:
         columns = [_column(results, names, drawing, [], heading=title, prefix="")]
     page = _TEMPLATES.get_template("report.html").render(title=title, summaries=summaries, columns=columns)
