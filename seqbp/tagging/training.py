@@ -11,6 +11,8 @@ from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.streams.columns import find_column
 from seqbp.corpus.tagsets import are_bundles
+from seqbp.corpus.ud.credit import credited
+from seqbp.corpus.ud.sources import with_split
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.features.custom import custom_features
@@ -24,8 +26,10 @@ from seqbp.models.labels import check_dense, find_tags, tag_sequences
 from seqbp.models.model import Model, TrainingData
 from seqbp.models.pruned.model import PrunedCrf
 from seqbp.models.pruned.training import PrunedLearner, is_worth_pruning
+from seqbp.models.segmentation.tokenizer import Tokenizer
 from seqbp.tagging.constraints import ConstrainedModel
 from seqbp.tagging.tagger import AnyCorpus, Tagger, unwrap
+from seqbp.tagging.tokenizers import check_choice, own_tokenizer
 
 KINDS = ("crf", "hmm", "tree", "hmt")
 _KINDS_TAKING = {
@@ -53,14 +57,15 @@ def train(
     spans: str | None = None,
     relations: bool | None = None,
     base: Tagger | None = None,
+    tokenizer: Tokenizer | bool = True,
     seed: int = 0,
     progress: bool = False,
 ) -> Tagger:
     """Train a tagger. An option that the kind has no use for is refused.
 
     Args:
-        corpus: A `Corpus`, a file, "nltk:NAME", or sentences of (word, tag) pairs. A tag may be None or a set of
-            candidates.
+        corpus: A `Corpus`, a file, "ud:NAME", "nltk:NAME", or sentences of (word, tag) pairs. A tag may be None or a
+            set of candidates.
         kind: "crf" (the default; Lafferty, McCallum and Pereira, 2001), "hmm" (as TnT; Brants, 2000), "tree" (a CRF
             over dependency trees) or "hmt" (a hidden Markov tree, its generative twin).
         order: Of an HMM: 2 (the default) or 1.
@@ -72,6 +77,8 @@ def train(
             "bioes", "bilou", "bmes", "bmeow", or "io" for runs of a plain label among `O`.
         relations: False makes a tree tagger that needs only the heads.
         base: A tagger to continue from, which stays as it is. The corpus may bring new tags.
+        tokenizer: For raw text. By default one is learnt too, if the corpus records its spacing as CoNLL-U does. Give
+            False to learn none, or a `Tokenizer` for the tagger to carry.
         seed: The same corpus and seed give the same model on the same machine.
         progress: Whether to show progress on a terminal.
 
@@ -87,6 +94,7 @@ def train(
     """
     options = {"order": order, "dev": dev, "inputs": inputs, "word_features": word_features, "epochs": epochs}
     corpus, rng = as_corpus(corpus, base if isinstance(base, Tagger) else None), random_generator(seed)
+    check_choice(tokenizer)
     kind, old = _kind(kind, base), unwrap(base).model if base else None
     data = prepare(corpus, kind, base, spans=spans, relations=relations, **options)
     model: Model
@@ -110,7 +118,8 @@ def train(
     about |= {name: about.get(name, 0) + count for name, count in counts.items()}
     source = replace(unwrap(base), model=model) if base else ConstrainedModel(model)
     like = base if base and corpus.column is None else corpus
-    return Tagger(source, like.column, about, like.reading)
+    own = own_tokenizer(tokenizer, corpus, model.vocabulary(), rng, base._tokenizer if base else None)
+    return Tagger(source, like.column, credited(about, corpus), like.reading, own)
 
 
 def train_stage(
@@ -199,7 +208,7 @@ def _has_features(data: TrainingData) -> bool:
 def _dev(dev: Any, corpus: Corpus, plan: Plan, data: TrainingData) -> Batch:
     """The dev set, checked before the work starts."""
     try:
-        batch = Batch(as_corpus(dev, corpus))
+        batch = Batch(as_corpus(with_split(dev, "dev"), corpus))
         if find_tags(tag_sequences(batch.sentences)).isdisjoint(data.labels.tags):
             raise SeqbpError("it has none of the training corpus's tags; is it read from the same column?")
         layout = data.structure.layout(batch)
