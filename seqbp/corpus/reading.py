@@ -71,7 +71,8 @@ def read_corpus(
     corpus.skipped = sum(part.skipped for part in parts)
     corpus.treebanks = tuple(dict.fromkeys(treebank for part in parts for treebank in part.treebanks))
     corpus.reading = {name: value for part in reversed(parts) for name, value in part.reading.items()}
-    _check_has_tags(corpus, options)
+    if not options.may_be_blank:
+        _check_has_tags(corpus, options)
     return corpus
 
 

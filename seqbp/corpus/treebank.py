@@ -17,6 +17,9 @@ _UNLIKELY = 1e-3
 Cells = list[list[str]]  # by sentence
 Values = list[list[str | None]]
 
+ANY_TREEBANK = Corpus(column="upos")  # as `like=`, it reads a treebank that may fill only other columns
+ANY_TREEBANK.reading = {"may_be_blank": True}
+
 
 def cells_of(corpus: Corpus, names: Sequence[str] = COLUMNS) -> dict[str, Cells]:
     """Those of the named columns that have any value. Bundles of features are checked and sorted."""
@@ -70,12 +73,14 @@ def values_of(name: str, corpus: Corpus, columns: dict[str, Cells]) -> Values:
     for (tag, _), count in counts.items():
         totals[tag] += count
     blank = {tag: counts[tag, BLANK] / total for tag, total in totals.items()}  # P(blank | UPOS)
+    untagged = (BLANK, BLANK) if "upos" in columns else None  # a word that lacks its UPOS too was skipped
     if name == "xpos":
-        return [[None if cell == BLANK and blank.get(tag, 0) <= 0.5 else cell for tag, cell in row] for row in pairs]
+        usual = {tag for tag, share in blank.items() if share > 0.5 and (tag, BLANK) != untagged}
+        return [[None if cell == BLANK and tag not in usual else cell for tag, cell in row] for row in pairs]
     # Any word may have no features, but a sentence in which improbably many have none was not annotated.
     return [
         [None] * len(own)
         if set(own) == {BLANK} and math.prod(blank.get(tag, 1) for tag, _ in row) < _UNLIKELY
-        else [*own]
+        else [None if pair == untagged else pair[1] for pair in row]
         for row, own in zip(pairs, cells)
     ]

@@ -6,7 +6,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, combinations
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
@@ -19,7 +19,7 @@ from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
 from seqbp._support.parallel import Workers, spread
 from seqbp.corpus.document import Document
 from seqbp.corpus.sentence import Sentence, trusted_sentence
-from seqbp.corpus.tagsets import UPOS_TAGS
+from seqbp.corpus.tagsets import UPOS_TAGS, are_bundles
 from seqbp.corpus.treebank import COLUMNS
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
@@ -207,10 +207,12 @@ def read_pipeline(parts: Parts) -> Pipeline:
 
 
 def pipeline_of(tagger: Tagger) -> Pipeline:
-    """A pipeline of one tagger. Tags that are neither UD's nor features are "xpos", whatever their column was."""
-    column = tagger.column if tagger.column in COLUMNS[:-1] else "upos" if set(tagger.tags) <= UPOS_TAGS else "xpos"
+    """A tagger after the stages that it reads. Tags that are neither UD's nor features are "xpos"."""
+    guess = "upos" if set(tagger.tags) <= UPOS_TAGS else "feats" if are_bundles(tagger.tags) else "xpos"
+    stages = {**unwrap(tagger).earlier, tagger.column if tagger.column in COLUMNS[:-1] else guess: unwrap(tagger)}
+    nothing_seen = Agreement(dict.fromkeys(combinations(stages, 2), np.empty((0, 2), np.int16)))
     own, is_english = tagger._tokenizer, not tagger._tokenizer and tagger.tokenizer is not None
-    return Pipeline({str(column): unwrap(tagger)}, None, Agreement(), tagger.about, own, is_english)
+    return Pipeline(stages, None, nothing_seen, tagger.about, own, is_english)
 
 
 def map_batches(work: Callable[[Pipeline, Batch], Any], nlp: Pipeline, sentences: Sentences, workers: Workers) -> Any:
@@ -247,13 +249,9 @@ def decode_stages(nlp: Pipeline, batch: Batch) -> Iterator[tuple[str, Decoded]]:
     """Each tagger's likeliest sequence among those that agree with the columns so far. It joins `batch.columns`."""
     chosen: dict[str, Array] = {}
     for name, stage in nlp._stages.items():
-        agreeing = None if stage.forbidden else nlp._agreement.labels(name, stage.model.tags, chosen)
+        agreeing = nlp._agreement.labels(name, stage.model.tags, chosen)
         lattice = Lattice(stage, batch, wanted=agreeing)
-        if agreeing is None:
-            states = lattice.states()
-        else:
-            mask = agreeing.among(lattice.candidates) & (lattice.potentials.scores > -np.inf)
-            states = lattice.potentials.masked(mask | ~mask.any(axis=1, keepdims=True)).best()  # a lexicon wins
+        states = lattice.states() if agreeing is None else lattice.states_among(agreeing)
         chosen[name], batch.columns[name] = tags_of_states(lattice.potentials, states), lattice.names(states)
         yield name, Decoded(lattice, states)
 

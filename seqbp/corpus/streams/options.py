@@ -53,6 +53,7 @@ class Options:
     tagging: bool = False  # the tag column may be empty or absent
     words_only: bool = False  # a reader may leave out the trees, and the old tags of a column that is named
     cut_reported: bool = False
+    may_be_blank: bool = False  # other columns are wanted too, so the tag column need have no tags
     # For raw text. The tokeniser is asked for only when there is some, since a model may have none.
     tokenizer: Callable[[], TextCutter] = no_tokenizer
     multiwords: bool = True
@@ -74,4 +75,5 @@ class Options:
             default_columns=[str(column) for column in columns if column is not None],
             default_word_column=remembered.get("word_column"),
             known_tags=tags,
+            may_be_blank=remembered.get("may_be_blank", False),
         )
