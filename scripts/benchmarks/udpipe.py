@@ -13,7 +13,11 @@ FOLDER = Path(__file__).parents[2] / ".venv" / "udpipe"
 
 def trained(treebank: Path, baselines: ModuleType) -> tuple[Any, float]:
     """The peer, and the seconds of processor time that its training took."""
-    model, seconds, train = FOLDER / f"{treebank.stem}.udpipe", FOLDER / f"{treebank.stem}.seconds", udpipe.Trainer.train
+    model, seconds, train = (
+        FOLDER / f"{treebank.stem}.udpipe",
+        FOLDER / f"{treebank.stem}.seconds",
+        udpipe.Trainer.train,
+    )
 
     def train_once(*arguments: Any) -> bytes:
         if not seconds.exists():

@@ -4,12 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbp._jit.policy import helper, methods
+from seqbp._jit.policy import helper, methods, plain_entry
 from seqbp._jit.rows import fill, first_largest, pad, padded_width
 from seqbp._jit.simd import LANES, lane_count, load, splat, store, view
 from seqbp._support.arrays import Array, paged_empty, paged_full
 from seqbp.engine.edges.transitions import SIDES, boundary_scores
-from seqbp.engine.semirings import MaxSum, Semiring, divide, load_scores, make_weights, multiply, store_probabilities
+from seqbp.engine.semirings import (
+    LOG_SMALLEST,
+    MaxSum,
+    Semiring,
+    SumProduct,
+    divide,
+    load_scores,
+    make_weights,
+    multiply,
+    store_probabilities,
+)
 
 _NO_LEADS = np.empty((0, 0, 0))
 _PRUNED_FROM = 25  # states; with fewer, a whole step costs less than choosing what to skip
@@ -155,6 +165,38 @@ class Tables:
     def support(self) -> "Tables":
         tables, start, end = (np.where(each > -np.inf, 0.0, -np.inf) for each in (self.tables, self.start, self.end))
         return Tables(tables, start, end)
+
+
+class PaddedTables(Tables):
+    """Many small tables, of which only the first sizes[type] parent and child states can occur."""
+
+    def __init__(self, tables: Array, sizes: Array):
+        super().__init__(tables)
+        self._sizes = sizes
+
+    def _compile(self, semiring: Semiring) -> tuple[Array, ...] | None:
+        log_scales, boundary = np.zeros(self.type_count), pad(boundary_scores(self.start, self.end), semiring.zero)
+        down, up = np.full((2, self.type_count, self.states, self.width), semiring.zero)
+        in_range = _fill_weights(self.tables, self._sizes, isinstance(semiring, SumProduct), down, up, log_scales)
+        return (boundary, down, up, log_scales, _NO_LEADS) if in_range else None
+
+
+@plain_entry
+def _fill_weights(tables: Array, sizes: Array, as_exp: bool, down: Array, up: Array, log_scales: Array) -> bool:
+    """What `Tables` does to whole tables, for only the entries that are not padding. Those must be finite."""
+    in_range = True
+    for kind in range(len(tables)):
+        top = tables[kind, 0, 0]
+        for a in range(sizes[kind, 0]):
+            for b in range(sizes[kind, 1]):
+                top = max(top, tables[kind, a, b])
+        log_scales[kind] = top
+        for a in range(sizes[kind, 0]):
+            for b in range(sizes[kind, 1]):
+                score = tables[kind, a, b] - top
+                in_range &= not as_exp or score >= LOG_SMALLEST
+                down[kind, a, b] = up[kind, b, a] = np.exp(score) if as_exp else score
+    return in_range
 
 
 @helper

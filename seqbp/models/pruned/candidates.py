@@ -50,7 +50,7 @@ class _Pool(NamedTuple):
     members: Array
     owners: Array  # tag -> the last token whose pool had it
     scores: Array  # by tag
-    bins: Array  # (tag, context)
+    bins: Array  # (tag, context), with no contexts unless training wants them
 
 
 def choose_candidates(evidence: Evidence, wanted: Wanted, with_bins: bool = False) -> Candidates:
@@ -64,7 +64,8 @@ def choose_candidates(evidence: Evidence, wanted: Wanted, with_bins: bool = Fals
 @entry
 def _choose(evidence: Evidence, wanted: Wanted, candidates: Candidates) -> None:
     size = len(evidence.columns.starts) - 1
-    pool = _Pool(np.empty(size, np.int64), np.full(size, -1), np.empty(size), np.empty((size, CONTEXTS), np.int16))
+    bins = np.empty((size, CONTEXTS if len(candidates.bins) else 0), np.int16)
+    pool = _Pool(np.empty(size, np.int64), np.full(size, -1), np.empty(size), bins)
     _choose_each(evidence, wanted, candidates, pool)
 
 
@@ -74,11 +75,14 @@ def _choose_each(evidence: Evidence, wanted: Wanted, candidates: Candidates, poo
     for token in range(len(candidates.tags)):
         count, number = _fill_pool(evidence, token, pool), wanted.numbers[token]
         is_limited = wanted.only[token] and number != size  # type: ignore[index]
+        is_free = number == size
         if number < size:
             count = _join(evidence, token, number, pool, count)
-        elif is_limited or _best_wanted(wanted, number, pool, count) == ABSENT:
+        needed = ABSENT if is_free else _best_wanted(wanted, number, pool, count)
+        if number >= size and (is_limited or count == 0 or (needed == ABSENT and not is_free)):
             for tag in range(size):
                 count = _join(evidence, token, tag, pool, count) if wanted.masks[number - size, tag] else count
+            needed = _best_wanted(wanted, number, pool, count)
         tags, scores = candidates.tags[token], candidates.scores[token]
         for place in range(CANDIDATES):
             scores[place] = -np.inf
@@ -86,7 +90,7 @@ def _choose_each(evidence: Evidence, wanted: Wanted, candidates: Candidates, poo
             if not is_limited or _is_wanted(wanted, number, pool.members[at]):
                 _insert(tags, scores, pool.members[at], pool.scores[pool.members[at]])
         if not is_limited:
-            _prune(tags, scores, _best_wanted(wanted, number, pool, count), pool)
+            _prune(tags, scores, needed, pool)
         for place in range(CANDIDATES):
             candidates.counts[token] += scores[place] > -np.inf
         for place in range(CANDIDATES if len(candidates.bins) else 0):
@@ -135,7 +139,8 @@ def _fill_pool(evidence: Evidence, token: int, pool: _Pool) -> int:
             if chosen >= 0:
                 count = _join(evidence, token, tag, pool, count)
                 pool.scores[tag] += evidence.bin_weights[chosen]
-                pool.bins[tag, context] = chosen
+                if pool.bins.shape[1]:
+                    pool.bins[tag, context] = chosen
         if lists.complete[fold, found]:
             break
     return count
@@ -150,7 +155,7 @@ def _join(evidence: Evidence, token: int, tag: int, pool: _Pool, count: int) -> 
     for at in range(len(columns)):
         score += evidence.part_scores[token, columns[at]]
     pool.members[count], pool.owners[tag], pool.scores[tag] = tag, token, score
-    for context in range(CONTEXTS):
+    for context in range(pool.bins.shape[1]):
         pool.bins[tag, context] = -1
     return count + 1
 

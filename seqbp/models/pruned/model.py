@@ -18,7 +18,7 @@ from seqbp._jit.rows import Ragged, row
 from seqbp._support.archive import MAX_WEIGHT, Parts
 from seqbp._support.arrays import Array
 from seqbp.corpus.spans import Scheme
-from seqbp.engine.edges.dense import Tables
+from seqbp.engine.edges.dense import PaddedTables
 from seqbp.features.batch import Batch
 from seqbp.features.structure import Layout, Structure
 from seqbp.models.crf.scorers import Scorers, load_scorers, saved_scorers
@@ -98,9 +98,11 @@ def chain_over(
 ) -> PrunedPotentials:
     tables = np.zeros((max(len(candidates.tags), 1), CANDIDATES, CANDIDATES))
     _fill_tables(candidates, columns, table, 1 / temperature, layout.bounds, tables)
+    sizes = np.zeros((len(tables), 2), np.int64)
+    sizes[1:, 0], sizes[: len(candidates.counts), 1] = candidates.counts[:-1], candidates.counts
     scores, types = candidates.scores / temperature, np.arange(len(candidates.tags))
     return PrunedPotentials(
-        scores, layout.forest(), Tables(tables), types, tags=candidates.tags, counts=candidates.counts
+        scores, layout.forest(), PaddedTables(tables, sizes), types, tags=candidates.tags, counts=candidates.counts
     )
 
 
