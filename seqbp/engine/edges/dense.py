@@ -177,12 +177,12 @@ class PaddedTables(Tables):
     def _compile(self, semiring: Semiring) -> tuple[Array, ...] | None:
         log_scales, boundary = np.zeros(self.type_count), pad(boundary_scores(self.start, self.end), semiring.zero)
         down, up = np.full((2, self.type_count, self.states, self.width), semiring.zero)
-        in_range = _fill_weights(self.tables, self._sizes, isinstance(semiring, SumProduct), down, up, log_scales)
+        in_range = _fill_weights(self.tables, self._sizes, int(isinstance(semiring, SumProduct)), down, up, log_scales)
         return (boundary, down, up, log_scales, _NO_LEADS) if in_range else None
 
 
 @plain_entry
-def _fill_weights(tables: Array, sizes: Array, as_exp: bool, down: Array, up: Array, log_scales: Array) -> bool:
+def _fill_weights(tables: Array, sizes: Array, as_exp: int, down: Array, up: Array, log_scales: Array) -> bool:
     """What `Tables` does to whole tables, for only the entries that are not padding. Those must be finite."""
     in_range = True
     for kind in range(len(tables)):
