@@ -1,8 +1,8 @@
-"""The official scorer of the Universal Dependencies shared tasks."""
+"""The official scorer and validator of the Universal Dependencies shared tasks."""
 
 import io
 
-from udtools import udeval
+from udtools import Validator, udeval
 
 
 def official_scores(gold, system):
@@ -13,6 +13,13 @@ def official_scores(gold, system):
 def official_scores_of_texts(gold, system):
     """The same for two CoNLL-U texts. Both get a chain for a tree."""
     return udeval.evaluate(*(udeval.load_conllu(io.StringIO(_chained(text)), "text", {}) for text in (gold, system)))
+
+
+def validation_errors(text):
+    """What the UD validator says of CoNLL-U at level 2, once it has a chain for a tree."""
+    messages = io.StringIO()
+    Validator(level=2, output=messages).validate_file_handle(io.StringIO(_chained(text)))
+    return messages.getvalue().splitlines()
 
 
 def _chained(text):

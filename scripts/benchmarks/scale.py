@@ -1,5 +1,6 @@
 """Large corpora and large tag sets, each in a process of its own so that its peak memory is its own."""
 
+import gzip
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,6 +24,11 @@ json.dump([*seconds, sum(map(len, train)), len(right), len(tagger.tags), sum(rig
 """
 # Every tenth sentence of Brown is held out.
 BROWN = "[s for at, s in enumerate(seqbp.read_corpus('nltk:brown')) if at % 10], seqbp.read_corpus('nltk:brown')[::10]"
+# The same, with a bundle of each tag, its word's last letter and its length: a stand-in for a rich morphology.
+WITH_FEATURES = (
+    "[[[(w, f'End={ord(w[-1]) % 13}|Length={min(len(w), 14)}|Tag={sum(map(ord, t)) % 97}') for w, t in s] "
+    f" for s in part] for part in ({BROWN})]"
+)
 
 
 def rows(data: Path, baselines: ModuleType) -> Iterator[Row | Figure]:
@@ -32,6 +38,13 @@ def rows(data: Path, baselines: ModuleType) -> Iterator[Row | Figure]:
         yield next(_run(f"CRF, 4 epochs, EWT train x {copies}", corpora, {"epochs": 4}))
     for kind in "hmm", "crf":
         yield from _run(f"{kind.upper()}, Brown", BROWN, {"kind": kind})
+    yield from _run("CRF, Brown with made-up features", WITH_FEATURES, {})
+    with TemporaryDirectory() as folder:
+        text = " ".join(gzip.decompress((data / "raw-english/novels.txt.gz").read_bytes()).decode().split()).encode()
+        for megabytes in 20, 200:
+            (path := Path(folder, "line.txt")).write_bytes(b" ".join([text] * (megabytes * 10**6 // len(text) + 1)))
+            seconds, peak = run_python("-m", "seqbp", "annotate", path, "-m", "en-ptb")
+            yield Row(f"`seqbp annotate -m en-ptb`, {megabytes} MB with no line break", seconds, peak_bytes=peak)
 
 
 def _run(label: str, corpora: str, options: dict[str, object]) -> Iterator[Row | Figure]:

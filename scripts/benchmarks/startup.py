@@ -18,6 +18,7 @@ def rows(data: Path, baselines: ModuleType) -> Iterator[Row | Figure]:
             "--help": (["--help"], "numpy"),
             "tag sample.conllu": (["tag", SAMPLE], "nltk"),
             "tag --text ... --marginals": (["tag", "--text", TEXT, "--marginals"], "nltk"),
+            "annotate --text ...": (["annotate", "--text", TEXT], None),
             "evaluate sample.conllu": (["evaluate", SAMPLE], None),
             "train sample.conllu": (["train", SAMPLE, "-o", Path(folder, "model")], None),
             "infer alarm.bif": (["infer", data / "networks/bif/alarm.bif"], None),
@@ -31,6 +32,6 @@ def rows(data: Path, baselines: ModuleType) -> Iterator[Row | Figure]:
             yield Row(f"`seqbp {label}`", seconds, peak_bytes=peak)
             if library:
                 yield Figure(f"`seqbp {label}`, as a multiple of `import {library}`", f"{seconds / min(imports):.2f}")
-            if label.split()[0] in ("tag", "train", "infer"):
+            if label.split()[0] in ("tag", "annotate", "train", "infer"):
                 cold = run_python("-m", "seqbp", *arguments, NUMBA_CACHE_DIR=f"{folder}/{number}")
                 yield Row("the same on first use, compiling", cold[0], peak_bytes=cold[1])

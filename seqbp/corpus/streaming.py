@@ -49,7 +49,8 @@ def open_input(
         source, column, format, encoding, like, default_column: As in `read_corpus`. But the input needs no tags,
             and a `column` that a table lacks is added to it.
         tokenizer: The `Tokenizer` for raw text. By default it is that of `like`, or else the English one.
-        **reading: `word_column`, `header` and `on_cut`, as in `read_corpus`.
+        **reading: `word_column`, `header` and `on_cut`, as in `read_corpus`; and `multiwords`, as in
+            `Tokenizer.tokenize`.
 
     Returns:
         A record for each sentence. It has the `sentence`, and a `Writer` can write it back with new tags.
