@@ -27,7 +27,7 @@ def trained(treebank: Path, baselines: ModuleType) -> tuple[Any, float]:
             seconds.write_text(str(time.process_time() - began))
         return model.read_bytes()
 
-    with mock.patch.object(udpipe.Trainer, "train", train_once):
+    with mock.patch.object(udpipe, "Trainer", mock.Mock(train=train_once)):
         return baselines.Udpipe(treebank.read_text("utf-8")), float(seconds.read_text())
 
 

@@ -127,7 +127,7 @@ def train_stage(
 ) -> tuple[Model, list[str]]:
     """A pipeline's CRF for `corpus.column`; and unless it `is_last`, each token's jackknifed tag."""
     data = TrainingData.of(corpus, False, False, "none")
-    plan = _plan(data, inputs, True)
+    plan = _plan(data, inputs, True, is_finer=bool(inputs))
     plan = replace(
         plan, dev=_dev(dev, corpus, plan, data) if dev else None, progress=progress, label=str(corpus.column)
     )
@@ -173,13 +173,14 @@ def _kind(kind: str | None, base: Tagger | None) -> str:
     return kind
 
 
-def _plan(data: TrainingData, columns: Any, word_features: bool) -> Plan:
+def _plan(data: TrainingData, columns: Any, word_features: bool, is_finer: bool = False) -> Plan:
+    """`is_finer` says that the tags only refine those of the input columns, as morphology does."""
     names = [columns] if isinstance(columns, str | int) else columns or ()
     has_features = _has_features(data)
     inputs = Inputs(data.structure, tuple(dict.fromkeys(_input_name(name, data) for name in names)), has_features)
     if not (word_features or inputs.columns or has_features):
         raise SeqbpError("word_features=False leaves nothing to learn from: give inputs, or sentences with features")
-    morphology = is_worth_pruning(data) and are_bundles(data.labels.tags)
+    morphology = is_finer or (is_worth_pruning(data) and are_bundles(data.labels.tags))
     templates = default_templates(len(inputs.columns), data.structure.is_tree, word_features, morphology)
     return Plan(inputs.fitted(data.batch), templates)
 

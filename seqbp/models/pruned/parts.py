@@ -15,8 +15,8 @@ from seqbp._support.archive import Parts, require
 from seqbp._support.arrays import Array, bounds_of
 from seqbp.corpus.tagsets import are_bundles, features_of
 
-WIDTH = 96  # columns
-SHARED = 16  # of them are for the parts that have none of their own
+WIDTH = 72  # columns
+SHARED = 12  # of them are for the parts that have none of their own
 COARSE_TAGS = 40
 STYLES = ("features", "positions", "pieces")
 _PIECE = re.compile(r"[^\W_]+|[^\w\s|:.+-]")

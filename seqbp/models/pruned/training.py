@@ -1,7 +1,7 @@
 """Training a pruned CRF. The right tag always joins a token's candidates, and the rest is as for any CRF."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from seqbp._support.arrays import Array
 from seqbp.corpus.tagsets import are_bundles
 from seqbp.engine.likelihood import loss_gradient
 from seqbp.features.lexicon import renumber
-from seqbp.features.optimiser import DenseAdaGrad
+from seqbp.features.optimiser import AdaGradSettings, DenseAdaGrad
 from seqbp.features.structure import Layout
 from seqbp.models.crf.template_learner import FOLDS, SETTINGS, TemplateLearner
 from seqbp.models.crf.training import Learner, Plan
@@ -25,10 +25,20 @@ from seqbp.models.pruned.parts import COARSE_TAGS, TagParts
 
 MOST_UNPRUNED_TAGS = 300
 EPOCHS = 6
-PART_SETTINGS = SETTINGS._replace(rate=0.07, dropout=0.2)
-MARGIN, EDGE_RATE, BIN_RATE = 2.5, 0.04, 0.12
+BIN_RATE = 0.12
 WORD_DROPOUT = 0.1  # of a word's own lists
 _NEGLIGIBLE = 1e-4  # of a gradient
+
+
+class Recipe(NamedTuple):
+    parts: AdaGradSettings
+    margin: float
+    edge_rate: float
+
+
+# A bundle has several parts, whose steps add up. Most other tags have one.
+FOR_BUNDLES = Recipe(SETTINGS._replace(rate=0.07, dropout=0.2), 2.5, 0.04)
+FOR_OTHERS = Recipe(SETTINGS._replace(dropout=0.2), 1.2, 0.2)
 
 
 def is_worth_pruning(data: TrainingData) -> bool:
@@ -48,12 +58,13 @@ class PrunedLearner(Learner):
         counts = np.bincount(seen, weights, len(tags))
         self._parts: TagParts = old.parts if old else TagParts.of(tags, counts)
         self._columns, scorer = self._parts.columns(tags), old.scorers[0] if old else None
+        self._recipe = recipe = FOR_OTHERS if self._parts.style == "pieces" else FOR_BUNDLES
         # The lexicon and the guesser, whose cost grows with the tag set, know only the commonest tags.
         common = tuple(sorted(tags[tag] for tag in np.argsort(-counts, kind="stable")[:COARSE_TAGS]))
         coarse = scorer.guesser.lexicon.tags if scorer else common
         known = coarse, (tokens, self._parts.nearest(tags, coarse)[seen], weights)
         templates = TemplateLearner(
-            data, plan.inputs, plan.templates, rng, scorer, known, self._parts.width, PART_SETTINGS
+            data, plan.inputs, plan.templates, rng, scorer, known, self._parts.width, recipe.parts
         )
         self.scorers = [templates]
 
@@ -65,7 +76,10 @@ class PrunedLearner(Learner):
             lists, numbers = old.dictionary.entries.T
             dictionary = replace(old.dictionary, entries=np.stack([lists, renumber(old.tags, tags)[numbers]], axis=1))
         self._dictionary, self._lists, self._found = count_contexts(keys, observed, len(tags), self._folds, dictionary)
-        self.edges, self._bins = DenseAdaGrad((self._parts.width,) * 2, EDGE_RATE), DenseAdaGrad((BINS,), BIN_RATE)
+        self.edges, self._bins = (
+            DenseAdaGrad((self._parts.width,) * 2, recipe.edge_rate),
+            DenseAdaGrad((BINS,), BIN_RATE),
+        )
         if old:
             settled = templates.resume(old.scorers[0], 1.0, np.arange(self._parts.width))
             self.edges.resume(..., old.table, settled / old.table.size)
@@ -92,7 +106,7 @@ class PrunedLearner(Learner):
         candidates = self._candidates(tokens, seed, labels)
         potentials = chain_over(candidates, self._columns, self.edges.weights, layout)
         right = labels.among(candidates.tags) & (candidates.scores > -np.inf)
-        potentials.scores -= MARGIN * right
+        potentials.scores -= self._recipe.margin * right
         observed = right.argmax(axis=1) if labels.certain.all() else right
         _, by_node, by_edge = loss_gradient(potentials, observed, potentials.types, len(tokens))
         width = self._parts.width
