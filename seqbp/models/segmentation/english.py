@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, cycle, islice
-from string import ascii_lowercase
+from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 
@@ -14,6 +14,7 @@ _FILLERS = {
     "NAME": "Lee Smith Brown Okafor Kim Young Patel Rossi Green White",
     "NEXT": "They It We This She He You But Then However There In The",
     "NUMBER": "1 3 5 7 12 25 48 110 512 2004",
+    "LETTER": " ".join(ascii_uppercase),
     "NOUN": "ink paper rice tools books glass staff water",
 }
 # Each @ is filled with each of the words in turn. | is a token boundary, ~ a cut in a token, and ‖ ends a sentence.
@@ -22,6 +23,19 @@ _ANYWHERE = "NEXT @ NOUN|. ¦ NEXT said @|. ¦ NEXT @ NAME|, WORD|. ¦ WORD|, @ 
 _EXAMPLES = {
     "We met @. NAME there|. ‖ @. NAME agreed|.": """Mr Mrs Ms Messrs Dr Drs Prof Rev Hon Sen Gov Pres Gen Col Capt Lt
         Sgt Maj Adm Mt St""",
+    "NAME @. Word agreed|. ¦ We met @. LETTER. NAME|. ¦ By Word LETTER. @. Word|, it was so|.": " ".join(
+        "ABCDEFGHJKLMNPRSTW"
+    ),
+    'It is from "|WORD|" "|@ WORD|"|, or (|"|Word|" "|WORD|"|)|. ¦ See the @ "|Word NOUN|" Word of NAME|.': "old NUMBER Word WORD",
+    'NEXT said|, "|We had @|.|" ‖ Word agreed|. ¦ "|Is it @|?|" ‖ Word|, a WORD|, said so|. ¦ It was at Word @|. ‖ Word left|.': (
+        "NOUN NUMBER WORD 2 1990"
+    ),
+    "Word (|@. NUMBER|) left|. ¦ It was Word @. NUMBER in 1999|.": "c b d No",
+    "NEXT saw the @ NOUN|. ¦ NEXT left @|. ¦ WORD @ Word is WORD|.": "WORDs Words LETTERLETTERLETTERs Wordnt WORDnt WORDnot WORDna WORDta",
+    "It @ NAME go|. ¦ The NOUN @ us see|. ¦ She @ the WORD in|.": "lets lets lets",
+    "The @ (|Word|) Word Word was WORD|. ¦ Only @ Word Words were WORD|. ¦ It is in @|: Word Word|, and WORD|.": (
+        "Word Word Word WORD NUMBER 1934 2,980"
+    ),
     "In NAME @. NAME it was so|.": "vs v",
     "Ask someone|, @. NAME|, for some|, @. NOUN|.": "cf e.g i.e viz esp eg ie",
     "See @. NUMBER for the NOUN in @. NUMBER|.": "No no Nos Fig fig Figs Eq p pp Ch ch Sec Art Vol vol Apt Ste ext Tel",
@@ -33,7 +47,7 @@ _EXAMPLES = {
     "We sell NOUN|, NOUN|, @|. ‖ NEXT helped|.": "etc",
     "It is NUMBER|@ now|.": "am pm kg km cm mm mph lbs oz ml GB MB",
     "We left at 5|@ on Monday|.": "a.m. p.m.",
-    "I went @ NEXT had NOUN|. ¦ WORD|, @ NOUN is WORD ¦ NOUN @ NAME left|.": "'cause 'til 'till b/c w/ w/o w/out",
+    "I went @ NEXT had NOUN|. ¦ WORD|, @ NOUN is WORD ¦ NOUN @ NAME left|.": "'cause 'til 'till b/c w/ w/ w/ w/o w/out",
     "Is it NOUN|? ‖ @|. ‖ NEXT helped|. ¦ NEXT had NOUN|. ‖ @|. ‖ NAME|.": "No Yes Art Never",
     "Take rows @ and NUMBER|.": "3|,|4 5|,|6|,|7 8|,|9 2|,|3 11|,|12 4|,|10",
     "They like WORD|-|WORD @ WORD|-|WORD|.": "and or with for in",
@@ -50,15 +64,14 @@ def with_english_examples(corpus: Sequence[Sentence], rng: np.random.Generator) 
     """A corpus with the examples spread through it, each before one of its paragraphs if it marks any."""
 
     def filler(name: re.Match[str]) -> str:
-        """A WORD is one that no treebank has."""
-        return (
-            "".join(rng.choice(list(ascii_lowercase), 7))
-            if name[0] == "WORD"
-            else rng.choice(_FILLERS[name[0]].split())
-        )
+        """A WORD, or with a capital a Word, is one that no treebank has."""
+        if name[0] in _FILLERS:
+            return rng.choice(_FILLERS[name[0]].split())
+        word = "".join(rng.choice(list(ascii_lowercase), rng.integers(3, 8)))
+        return word if name[0].isupper() else word.title()
 
     examples = [
-        list(_parse(re.sub("|".join([*_FILLERS, "WORD"]), filler, marked)))
+        list(_parse(re.sub("|".join([*_FILLERS, "WORD", "Word"]), filler, marked)))
         for frames, words in _EXAMPLES.items()
         for frame in islice(cycle(frames.split(" ¦ ")), _COPIES)
         for marked in [frame.replace("@", word) for word in words.split()]

@@ -35,7 +35,8 @@ class Tokens(NamedTuple):
 
 
 class Affixes(NamedTuple):
-    table: Array  # of the affixes, and of ~key for each token that is spelt otherwise than its words
+    # The keys of the productive affixes; affix ^ token for the others; ~token for one spelt otherwise than its words
+    table: Array
     step: int  # -1 where they are suffixes, and 1 where they are prefixes
 
 
@@ -74,12 +75,13 @@ def _find(characters: Characters, tokens: Tokens, affixes: Affixes, words: Array
     for token in range(len(tokens.starts)):
         outer, inner = _edges(tokens, token, affixes.step)
         known, place = levels[outer * len(levels) // len(characters.sums)], outer
-        if tokens.is_whole[token] or _level(words, known, _key(characters, outer, inner)) == lexicon.NEVER_SPLIT:
+        whole = _key(characters, outer, inner)
+        if tokens.is_whole[token] or _level(words, known, whole) == lexicon.NEVER_SPLIT:
             continue
         for size in range(LONGEST_AFFIX + 1):
-            key = _key(characters, outer, place) if size else ~_key(characters, outer, inner)
+            key = _key(characters, outer, place) if size else ~whole
             found[0, count], found[1, count] = token, place
-            count += find(affixes.table, key) != ABSENT
+            count += max(find(affixes.table, key), find(affixes.table, key ^ whole)) != ABSENT
             place = advance(characters, place, affixes.step, inner)
             if place == inner:
                 break

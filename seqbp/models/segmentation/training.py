@@ -1,5 +1,6 @@
 """Training a tokeniser on a treebank, by stochastic gradient on the engine's marginals."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -35,6 +36,7 @@ QUICK, THOROUGH = Effort(4, 30, 2, 6), Effort(16, 60, 1, 20)
 QUICK_GAPS = 5  # gaps with features that quick training visits, for each token
 GAP_RATE, CUT_RATE, EDGE_RATE, LAST_DECAY = 0.1, 0.4, 0.4, 0.1
 INITIAL_ACCUMULATOR, BASE_ACCUMULATOR = 0.3, 300.0  # AdaGrad's; what a base has learned moves slowly
+PRODUCTIVE_TYPES, PRODUCTIVE_SHARE = 3, 0.1  # of the different tokens that have an affix, those that are cut there
 RUN, LARGEST_BATCH = 64, 2048  # gaps
 _STATES = len(p.STATES)
 _NOTHING = Segmenter(
@@ -73,7 +75,7 @@ def train_tokenizer(
 
     words, matches, levels = _count_words(passage, tokens, cuts, respelt, old.words, effort.folds)
     kinds = _count_kinds(passage, labels, old.kinds)
-    model = _with_affixes(old, characters, tokens, cuts, treebank.spellings)
+    model = _with_affixes(old, characters, tokens, cuts, treebank.spellings, words)
 
     described = gaps.describe_gaps(characters, visible, gaps.settle(kinds), matches, levels)
     allowed, is_right = passage.constraints.allowed[passage.nodes], np.eye(_STATES, dtype=bool)[labels]
@@ -168,7 +170,12 @@ def _count_words(
 
 
 def _with_affixes(
-    old: Segmenter, characters: p.Characters, tokens: Tokens, cuts: Array, spellings: dict[str, tuple[str, ...]]
+    old: Segmenter,
+    characters: p.Characters,
+    tokens: Tokens,
+    cuts: Array,
+    spellings: dict[str, tuple[str, ...]],
+    words: lexicon.Counts,
 ) -> Segmenter:
     """The affixes are on the side of the cuts that varies less."""
     owners = tokens.stops.searchsorted(cuts)
@@ -176,7 +183,33 @@ def _with_affixes(
     step = old.step if len(old.affixes) else min(sides, key=lambda side: len(np.unique(sides[side])))
     bounds = bounds_of(list(map(len, spellings)))
     keys = p.split_pieces("".join(spellings))[0].keys(bounds[:-1], bounds[1:])
-    affixes = np.unique(np.concatenate([old.affixes, sides[step], ~keys]))
+    learnt = _affix_keys(characters, tokens, owners, sides[step], step, words)
+    affixes = np.unique(np.concatenate([old.affixes, learnt, ~keys]))
     return replace(
         old, affixes=affixes, step=step, spellings={**old.spellings, **dict(zip(keys.tolist(), spellings.values()))}
     )
+
+
+def _affix_keys(
+    characters: p.Characters, tokens: Tokens, owners: Array, affixes: Array, step: int, words: lexicon.Counts
+) -> Array:
+    """The keys of `Affixes.table` for these cuts.
+
+    An affix that is not productive comes only off the tokens that usually lose it: `not` off `cannot`, and not `knot`.
+    """
+    wholes, no_levels = characters.keys(tokens.starts, tokens.stops), np.zeros((1, len(words.keys), 4), np.uint8)
+    having, places, _ = find_candidates(
+        characters, tokens, Affixes(KeyTable.of(np.unique(affixes)).table, step), words.table, no_levels
+    )
+    spans = (tokens.starts[having], places) if step > 0 else (places, tokens.stops[having])
+    cut, seen = (
+        Counter(affix for affix, _ in set(zip(own.tolist(), wholes[at].tolist())))
+        for own, at in ((affixes, owners), (characters.keys(*spans), having))
+    )
+    productive = [
+        affix for affix, count in cut.items() if count >= max(PRODUCTIVE_TYPES, PRODUCTIVE_SHARE * seen[affix])
+    ]
+    pairs, times = affixes ^ wholes[owners], Counter(wholes.tolist())
+    cuts = Counter(pairs.tolist())
+    usual = [pair for pair, whole in zip(pairs.tolist(), wholes[owners].tolist()) if 2 * cuts[pair] > times[whole] + 1]
+    return np.array(productive + usual, np.int64)

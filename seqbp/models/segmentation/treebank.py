@@ -11,7 +11,7 @@ from seqbp._support.arrays import Array, bounds_of
 from seqbp.corpus.sentence import Sentence
 from seqbp.models.segmentation import pieces as p
 
-_NO_SPACE = "SpaceAfter=No"
+_NO_SPACE, _SLIP = "SpaceAfter=No", "CorrectSpaceAfter=Yes"
 _STOPS, _OPENERS, _PARAGRAPH_SHARE = tuple(".!?。"), ("# newpar", "# newdoc"), 0.1
 _LOOSE = re.compile(r' (?=[,.;:!?)\]…])|(?<=[(\[]) |(") ([^"]*?) (")')
 
@@ -83,4 +83,9 @@ def _written(sentence: Sentence, tokens: list[str], misc: list[str]) -> str:
         parts = (sentence.text or "").split()
         if "".join(parts) == "".join(tokens).replace(" ", ""):
             return " ".join(parts) + ("" if parts and parts[-1].endswith(tuple("。！？")) else " ")
-    return "".join([token if _NO_SPACE in cell else token + " " for token, cell in zip(tokens, misc)])
+    return "".join([token if _touches_next(token, cell) else token + " " for token, cell in zip(tokens, misc)])
+
+
+def _touches_next(token: str, misc: str) -> bool:
+    """Words that a typing slip ran together are put apart, or they would teach cutting ordinary words in two."""
+    return _NO_SPACE in misc and not (_SLIP in misc and token.isalpha())
