@@ -8,12 +8,15 @@ import click
 import seqbp
 from seqbp._support.files import REPORT, check_output
 from seqbp.cli import common
+from seqbp.corpus.streams.columns import plain_name
+from seqbp.corpus.treebank import ANY_TREEBANK, COLUMNS, cells_of
 from seqbp.corpus.ud.sources import is_ud_source, with_split
 
 
 @click.command(cls=common.Command)
 @click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
 @click.option("-m", "--model", "models", multiple=True, help="A model, or two to compare.  [default: en]")
+@click.option("--pipeline", is_flag=True, help="Open a tagger, or en, as a pipeline: score it from raw text too.")
 @common.json_option
 @click.option("--report", metavar="FILE.html", help="Also write a page with intervals, charts and the worst errors.")
 @click.option("--precision", type=common.FRACTION, help="Also find the confidence threshold that reaches this.")
@@ -28,6 +31,10 @@ def evaluate(
     """Score a tagger or a pipeline on a tagged CORPUS, compare two, or cross-validate on it."""
     training, reading = common.take(options, common.training_options), common.take(options, common.corpus_options)
     running = {"decode": options["decode"], "workers": options["workers"], "progress": True}
+    needs_tagger = reading.get("column") or reading.get("tagset") or options["precision"]
+    needs_tagger = needs_tagger or options["decode"] != "viterbi"
+    if options["pipeline"] and (folds or needs_tagger):
+        raise click.UsageError("--folds, --column, --tagset, --precision and --decode are for taggers, not --pipeline")
     if (folds and models) or (training and not folds):
         raise click.UsageError("give either a model, or --folds with any training options")
     if len(models) > 2:
@@ -39,11 +46,16 @@ def evaluate(
         check_output(report, REPORT)
 
     from seqbp.cli.scores import extras_of, show
+    from seqbp.tagging.loading import open_model
 
-    taggers = [] if folds else _load(names, reading.get("column"), options["precision"])
-    like = seqbp.Corpus(column="upos") if taggers and isinstance(taggers[0], seqbp.Pipeline) else (*taggers, None)[0]
+    taggers: list[Any] = [] if folds else list(map(seqbp.pipeline if options["pipeline"] else open_model, names))
+    are_pipelines = not folds and all(isinstance(each, seqbp.Pipeline) for each in taggers)
+    is_whole = are_pipelines and (not needs_tagger or reading.get("column") == "lemma")
+    taggers = taggers if is_whole else _taggers_of(taggers, reading.get("column"))
     corpora = corpora if folds else with_split(corpora, "test")
-    corpus = seqbp.read_corpus(corpora, like=like, **reading)  # once, for both models
+    corpus = seqbp.read_corpus(corpora, like=ANY_TREEBANK if is_whole else (*taggers, None)[0], **reading)
+    if is_whole and plain_name(corpus.column) not in COLUMNS and not cells_of(corpus):  # tags under another name
+        taggers = _taggers_of(taggers, None)
     results: list[Any] = [seqbp.cross_validate(corpus, folds, **running, **training)] if folds else []
     for name, tagger in zip(names, taggers):
         try:
@@ -60,12 +72,7 @@ def evaluate(
     show(names, results, extras, as_json)
 
 
-def _load(names: list[str], column: str | None, precision: float | None) -> list[Any]:
-    """A pipeline is scored whole, unless one column is asked for, or it is compared with a tagger."""
-    from seqbp.tagging.loading import open_model
-
-    models = list(map(open_model, names))
-    if column in (None, "lemma") and not precision and all(isinstance(each, seqbp.Pipeline) for each in models):
-        return models
+def _taggers_of(models: list[Any], column: str | None) -> list[Any]:
+    """Of a pipeline, the tagger for the column that is asked for, or else for that of its rival."""
     column = column or next((each.column for each in models if isinstance(each, seqbp.Tagger)), None)
     return [common.tagger_of(each, column) for each in models]

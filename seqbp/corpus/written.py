@@ -31,7 +31,7 @@ def text_of(corpus: Sequence[Sentence]) -> str:
     """
     sentences = [(sentence, list(written_tokens(sentence))) for sentence in corpus if sentence]
     is_marked = not all(token.has_space for _, tokens in sentences for token in tokens)
-    parts, gap = [], ""
+    parts, gap = list[str](), ""
     for sentence, tokens in sentences:
         if parts and any(line.startswith(_OPENERS) for line in sentence.comments):
             gap = "\n\n"

@@ -32,7 +32,8 @@ def evaluate(
 
     Returns:
         An `Evaluation`: accuracies, log-loss, calibration error, and scores by tag and by span. For a pipeline, a
-        `PipelineEvaluation`, which has one for each column.
+        `PipelineEvaluation`: the UD scorer's measures from gold tokens and from raw text, and an `Evaluation` of
+        each column.
 
     Raises:
         SeqbpError: The corpus cannot be read, has no tags, or has mostly other tags than the tagger.
@@ -40,6 +41,9 @@ def evaluate(
     >>> result = seqbp.evaluate(seqbp.load("en"), [[("The", "DET"), ("dog", "VERB")]])
     >>> result.accuracy, result.confusions
     (0.5, [Confusion(gold='VERB', predicted='NOUN', count=1)])
+    >>> result = seqbp.evaluate(seqbp.pipeline("en-ptb"), [seqbp.Sentence(["Hi"], columns={"xpos": ["UH"]}, text="Hi")])
+    >>> result.scores, result.raw_text["Words"].f1
+    ({'XPOS': 1.0}, 1.0)
     """
     corpus = with_split(corpus, "test")
     if isinstance(tagger, Pipeline):

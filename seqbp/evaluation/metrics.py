@@ -19,7 +19,7 @@ BINS = 15  # of confidence
 
 @dataclass(frozen=True)
 class Scores:
-    """How well one kind of thing, such as a tag or a label of spans, was found. `support` is how many the corpus has."""
+    """How well one thing, such as a tag or a label of spans, was found. `support` is how many the corpus has."""
 
     precision: float
     recall: float

@@ -73,18 +73,24 @@ def evaluate_pipeline(nlp: Pipeline, source: AnyCorpus, workers: Workers, progre
     cells, notes = _scored_cells(nlp, corpus)
     columns, found = _on_gold_words(nlp, corpus, cells, workers, progress)
     measures, answers = _measures(nlp, corpus, list(cells)), {name: columns[name].predictions.scored for name in cells}
+    if len(nlp.taggers) > 1 and "AllTags" not in measures:
+        notes.append("AllTags was not scored: the model and the corpus do not have the same columns of tags.")
     right = {name: own.gold == own.predicted for name, own in answers.items()}
     scores = {key: float(np.all([right[name] for name in names], axis=0).mean()) for key, names in measures.items()}
-    raw_text: dict[str, Scores] = {}
-    if nlp.tokenizer is None:
-        notes.append("Raw text was not scored: the model has no tokeniser.")
-    elif not records_spacing(corpus):
-        notes.append("Raw text was not scored: the corpus does not record its spacing, in `SpaceAfter` or `# text`.")
-    else:
-        sentences = track(nlp.tokenizer.tokenize(text_of(corpus)), "annotating raw text", progress, "sentence")
-        raw_text = score_document(corpus, nlp.annotate(sentences, workers=workers), measures)
+    try:
+        raw_text = score_document(corpus, _annotated_text(nlp, corpus, workers), measures)
+    except SeqbpError as error:  # also if a tagger reads what raw text lacks, such as a tree
+        raw_text, notes = {}, [*notes, f"Raw text was not scored: {error}."]
     per_feature = _per_feature(cells["feats"], found["feats"]) if "feats" in cells else {}
     return PipelineEvaluation(scores, raw_text, notes, columns, per_feature)
+
+
+def _annotated_text(nlp: Pipeline, corpus: Corpus, workers: Workers) -> Document:
+    if nlp.tokenizer is None:
+        raise SeqbpError("the model has no tokeniser")
+    if not records_spacing(corpus):
+        raise SeqbpError("the corpus does not record its spacing, in `SpaceAfter` or `# text`")
+    return nlp(text_of(corpus), workers=workers)
 
 
 def _scored_cells(nlp: Pipeline, corpus: Corpus) -> tuple[dict[str, Cells], list[str]]:

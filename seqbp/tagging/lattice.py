@@ -137,7 +137,8 @@ def _over_candidates(
 
     If forbidden pairs then leave a sentence no sequence, its other tokens get the best of all the tags.
     """
-    labels, is_limited = wanted or Labels.free(model.tags, len(batch.words)), np.zeros(len(batch.words), bool)
+    labels = wanted or Labels.free(model.tags, len(batch.words))
+    is_limited: Any = np.zeros(len(batch.words), bool)
     if mask is not None:
         is_limited = mask.any(axis=1) & ~mask.all(axis=1)  # `Lattice.ask` names a token that has no tag left
         labels = labels.with_sets(is_limited, mask[is_limited])
