@@ -152,7 +152,7 @@ def note(message: str) -> None:
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(f"seqbp: {record.getMessage()}")
+        note(f"seqbp: {record.getMessage().removeprefix('seqbp: ')}")
 
 
 @contextmanager
