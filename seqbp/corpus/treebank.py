@@ -12,7 +12,7 @@ from seqbp.errors import SeqbpError
 
 COLUMNS = ("upos", "xpos", "feats", "lemma")  # in the order that they are filled
 BLANK = "_"
-_UNLIKELY = 1e-3
+_UNLIKELY, _SLIPS = 1e-3, 10
 
 Cells = list[list[str]]  # by sentence
 Values = list[list[str | None]]
@@ -22,7 +22,7 @@ ANY_TREEBANK.reading = {"may_be_blank": True}
 
 
 def cells_of(corpus: Corpus, names: Sequence[str] = COLUMNS) -> dict[str, Cells]:
-    """Those of the named columns that have any value. Bundles of features are checked and sorted."""
+    """Those of the named columns that have values. Bundles of features are checked and sorted."""
     found: dict[str, Cells] = {name: [] for name in names}
     for sentence in corpus:
         own = {plain_name(name): name for name in sentence.columns}
@@ -36,7 +36,13 @@ def cells_of(corpus: Corpus, names: Sequence[str] = COLUMNS) -> dict[str, Cells]
             index, at = next((i, at) for i, own in enumerate(cells) for at, c in enumerate(own) if clean[c] is None)
             raise _malformed(name, cells[index][at], corpus[index], index, at)
         found[name] = [list(map(clean.get, own)) for own in cells]  # type: ignore[arg-type]
-    return {name: cells for name, cells in found.items() if set(chain.from_iterable(cells)) - {BLANK}}
+    return {name: cells for name, cells in found.items() if _is_filled(name, cells)}
+
+
+def _is_filled(name: str, cells: Cells) -> bool:
+    """A slip or two in XPOS, as UD's Hungarian has, does not make it a column."""
+    filled = sum(len(own) - own.count(BLANK) for own in cells)
+    return filled > 0 and not (name == "xpos" and filled <= _SLIPS and filled < _UNLIKELY * sum(map(len, cells)))
 
 
 def _clean(name: str, cell: object) -> str | None:

@@ -243,6 +243,11 @@ def test_a_treebank_without_some_columns(write, toy_gold, lacking, tmp_path):
         seqbp.train_pipeline(path, columns=[lacking[0], nlp.columns[0]])
 
 
+def test_a_stray_xpos_is_not_a_column(write):
+    text = toy_language.with_cells(toy_language.treebank(200), lambda _, line: "_38" if line == 2 else "_", "xpos")
+    assert "_38" in text and list(cells_of(seqbp.read_corpus(write(text)))) == ["upos", "feats", "lemma"]
+
+
 def test_nothing_to_learn_is_refused(write):
     with pytest.raises(seqbp.SeqbpError, match="no values in a column named upos or xpos or feats or lemma"):
         seqbp.train_pipeline(write(toy_language.without(SMALL, *TAGS, "lemma")))
