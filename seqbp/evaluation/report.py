@@ -74,13 +74,14 @@ def _column(results: list[Result], names: Sequence[str], drawing: dict[str, int]
     """The part of the page for one column."""
     evaluations = list(map(as_evaluation, results))
     scored = [each.predictions.scored for each in evaluations]
+    has_matrix = evaluations[0].predictions.corpus.column not in ("feats", "lemma")  # too many, or too long
     return _TEMPLATES.get_template("column.html").render(
         drawing | words | {"names": names, "formatting": formatting},
         comparison=compare(results[0], results[1], **drawing) if len(results) == 2 else None,
         models=[_describe(name, result, drawing) for name, result in zip(names, results)],
         reliability=charts.Plot(list(map(charts.reliability_points, scored))),
         coverage=charts.coverage_plot(scored),
-        matrices=charts.confusion_tables([each.predictions for each in evaluations]),
+        matrices=charts.confusion_tables([each.predictions for each in evaluations]) if has_matrix else [],
         per_feature=_side_by_side(features),
         per_span=_side_by_side([each.per_span for each in evaluations]),
         per_tag=_side_by_side([each.per_tag for each in evaluations]),
