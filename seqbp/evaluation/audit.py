@@ -63,7 +63,7 @@ def audit(
     >>> [(each.sentence, each.word, each.tag, each.suggestion) for each in seqbp.audit(corpus, kind="hmm")]
     [(3, 'the', 'VERB', 'DET')]
     """
-    return suspects(held_out_predictions(corpus, folds, "viterbi", workers, progress, options)[0])
+    return suspects(held_out_predictions(corpus, folds, "viterbi", workers, progress, options, is_audit=True)[0])
 
 
 def suspects(predictions: Predictions, limit: int | None = None) -> list[Suspect]:

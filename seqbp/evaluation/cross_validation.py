@@ -81,12 +81,12 @@ def cross_validate(
     >>> len(result.folds), result.accuracy > 0.7
     (3, True)
     """
-    pooled, parts = held_out_predictions(corpus, folds, decode, workers, progress, options, merge_tags=True)
+    pooled, parts = held_out_predictions(corpus, folds, decode, workers, progress, options)
     return CrossValidation(measure(pooled), [measure(replace(pooled, scored=part)) for part in parts])
 
 
 def held_out_predictions(
-    corpus: Any, folds: int, decode: str, workers: Workers, progress: bool, options: Any, merge_tags: bool = False
+    corpus: Any, folds: int, decode: str, workers: Workers, progress: bool, options: Any, is_audit: bool = False
 ) -> tuple[Predictions, list[Answers]]:
     """All the folds' predictions, and each one's part of them. Sentences with no single tag only train."""
     corpus = as_corpus(corpus, options.get("base"))
@@ -99,17 +99,17 @@ def held_out_predictions(
     if (count := len(set(fold_of.tolist()))) < folds:
         raise SeqbpError(f"{folds} folds need as many different tagged sentences, and the corpus has {count}")
     held_out = [scored[fold_of == fold].tolist() for fold in range(folds)]
-    merged = scored_as(corpus, data.labels.tags) if merge_tags else {}
+    merged = {} if is_audit else scored_as(corpus, data.labels.tags)
     gold, tags = gold_standard(corpus, data.labels.tags, merged)
-    answers = spread(_run_fold, (corpus, options, gold, tags, merged, decode), held_out, workers)
+    answers = spread(_run_fold, (corpus, options, gold, tags, merged, decode, is_audit), held_out, workers)
     parts = [next(answers) for _ in track(held_out, "cross-validating", progress, "fold")]
     return Predictions(gold, tags, data.scheme, Answers.join(parts)), parts
 
 
 def _run_fold(job: tuple[Any, ...], held_out: list[int]) -> Answers:
-    corpus, options, gold, tags, merged, decode = job
+    corpus, options, gold, tags, merged, decode, is_audit = job
     left_out = set(held_out)
     rest = Corpus(sentence for index, sentence in enumerate(corpus) if index not in left_out)
     tagger = train(rest, **{"tokenizer": False} | options)
-    answers = answer(tagger, [gold[index] for index in held_out], tags, merged, decode)
+    answers = answer(tagger, [gold[index] for index in held_out], tags, merged, decode, is_audit=is_audit)
     return answers._replace(sentence=np.take(held_out, answers.sentence))

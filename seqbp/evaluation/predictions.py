@@ -19,8 +19,8 @@ from seqbp.corpus.tagsets import retagged, scored_features, universal_map
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
 from seqbp.features.lexicon import renumber
-from seqbp.models.labels import find_tags, tag_sequences
-from seqbp.models.model import tags_of_states
+from seqbp.models.labels import Labels, find_tags, tag_sequences
+from seqbp.models.model import PrunedPotentials, tags_of_states
 from seqbp.tagging.lattice import Lattice
 from seqbp.tagging.tagger import AnyCorpus, Tagger, map_lattices, unwrap
 
@@ -140,21 +140,28 @@ def answer(
     merged: Mapping[str, str],
     decode: str,
     workers: Workers = 1,
+    is_audit: bool = False,
 ) -> Answers:
-    """The tagger's tags that are `merged` count as one, with the sum of their probabilities."""
+    """The tagger's tags that are `merged` count as one, with the sum of their probabilities.
+
+    In an audit the corpus's tag joins a pruned CRF's candidates, so that it has odds to be ranked by.
+    """
     places = renumber([merged.get(tag, tag) for tag in tagger.tags], tags)
     if earlier := unwrap(tagger).earlier:  # a pipeline's stage has to predict the columns that it reads
         gold = (trusted_sentence(each, columns=_without(each.columns, earlier)) for each in gold)
-    return Answers.join(map_lattices(partial(_answer_batch, tags, places, decode), tagger, gold, workers=workers))
+    work = partial(_answer_batch, tags, places, decode, is_audit)
+    return Answers.join(map_lattices(work, tagger, gold, workers=workers))
 
 
 def _without(columns: Mapping[str, Sequence[str]], names: Container[str]) -> dict[str, Sequence[str]]:
     return {name: columns[name] for name in columns if name not in names}
 
 
-def _answer_batch(tags: Sequence[str], places: Array, decode: str, lattice: Lattice) -> Answers:
-    labels = chain.from_iterable(tag_sequences(lattice.batch.sentences))
-    return answers_of(lattice, lattice.states(decode), labels, tags, places)
+def _answer_batch(tags: Sequence[str], places: Array, decode: str, is_audit: bool, lattice: Lattice) -> Answers:
+    labels = tag_sequences(lattice.batch.sentences)
+    if is_audit and isinstance(lattice.potentials, PrunedPotentials):
+        lattice = Lattice(lattice.source, lattice.batch, wanted=Labels.of(labels, lattice.tags))
+    return answers_of(lattice, lattice.states(decode), chain.from_iterable(labels), tags, places)
 
 
 def answers_of(
