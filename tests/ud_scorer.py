@@ -2,6 +2,7 @@
 
 import io
 
+from pytest import approx
 from udtools import udeval
 
 
@@ -13,6 +14,14 @@ def official_scores(gold, system):
 def official_scores_of_texts(gold, system):
     """The same for two CoNLL-U texts. Both get a chain for a tree."""
     return udeval.evaluate(*(udeval.load_conllu(io.StringIO(_chained(text)), "text", {}) for text in (gold, system)))
+
+
+def assert_official(scores, gold, system):
+    """Each measure's precision, recall, F1 and support is the official one."""
+    official = official_scores_of_texts(gold, system)
+    for name, ours in scores.items():
+        theirs = official[name].precision, official[name].recall, official[name].f1, official[name].gold_total
+        assert (ours.precision, ours.recall, ours.f1, ours.support) == approx(theirs, abs=1e-12), name
 
 
 def _chained(text):
