@@ -12,6 +12,7 @@ import numpy as np
 from seqbp._support.arrays import Array
 from seqbp._support.parallel import Workers
 from seqbp._support.progress import track
+from seqbp.corpus.document import Document
 from seqbp.corpus.sentence import Corpus, trusted_sentence
 from seqbp.corpus.tagsets import features_of
 from seqbp.corpus.treebank import BLANK, COLUMNS, Cells, cells_of
