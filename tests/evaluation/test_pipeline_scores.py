@@ -1,6 +1,7 @@
 """A pipeline's scores from gold tokens and from raw text, its report, and auditing FEATS."""
 
 import json
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -56,7 +57,7 @@ def test_scores_equal_the_official_ones(toy_nlp, read, blanks):
 def test_scores_equal_the_official_ones_on_treebanks(data, name, read):
     blocks = (data / f"ud/{name}-ud-test.conllu").read_text("utf-8").split("\n\n")
     train, gold = ("\n\n".join(own) + "\n\n" for own in (blocks[:80], blocks[80:200]))
-    written = " ".join(line.removeprefix("# text = ") for line in gold.split("\n") if line.startswith("# text = "))
+    written = " ".join(re.findall(r"(?m)^# text *= *(.*)", gold))
     assert text_of(read(gold)).split() == written.split()
     result = check(seqbp.train_pipeline(read(train)), gold, read(gold), text_of(read(gold)))
     assert 0.3 < result.raw_text["Words"].f1 < 1 and "AllTags" in result.scores
@@ -154,10 +155,11 @@ def test_an_audit_finds_planted_features(toy):
     for index in range(0, len(corpus), 15):
         tags = corpus[index].tags
         at = next(at for at, tag in enumerate(tags) if "Class" in tag)
-        tags[at] = tags[at].replace("Sing", "Plur") if "Sing" in tags[at] else tags[at].replace("Plur", "Sing")
+        tags[at] = "Definite=Def|Number=Sing"  # no noun has that
         planted.add((index, at))
     suspects = seqbp.audit(corpus, 3)
-    assert len(planted & {(each.sentence, each.position) for each in suspects[:15]}) >= 7
+    ranks = [rank for rank, each in enumerate(suspects) if (each.sentence, each.position) in planted]
+    assert len(ranks) == 10 and np.median(ranks) < len(suspects) / 8  # free word order makes the other disputes
     assert all(each.probability > 0 for each in suspects)
     lines = (toy / "train.conllu").read_text("utf-8").split("\n")
     assert all(lines[each.line - 1].split("\t")[1] == each.word and each.tag != each.suggestion for each in suspects)
