@@ -1,9 +1,9 @@
-"""The official scorer of the Universal Dependencies shared tasks."""
+"""The official scorer and validator of the Universal Dependencies shared tasks."""
 
 import io
 
 from pytest import approx
-from udtools import udeval
+from udtools import Validator, udeval
 
 
 def official_scores(gold, system):
@@ -22,6 +22,13 @@ def assert_official(scores, gold, system):
     for name, ours in scores.items():
         theirs = official[name].precision, official[name].recall, official[name].f1, official[name].gold_total
         assert (ours.precision, ours.recall, ours.f1, ours.support) == approx(theirs, abs=1e-12), name
+
+
+def validation_errors(text):
+    """What the UD validator says of CoNLL-U at level 2, once it has a chain for a tree."""
+    messages = io.StringIO()
+    Validator(level=2, output=messages).validate_file_handle(io.StringIO(_chained(text)))
+    return messages.getvalue().splitlines()
 
 
 def _chained(text):
