@@ -132,7 +132,7 @@ def test_a_features_marginal_sums_its_bundles(bundles):
 
 
 def test_constraints_among_the_candidates_give_the_true_conditional(pruned):
-    words = WORDS[:2] + WORDS[3:]
+    words = ["blickok", "frumat", "Quuxne", "zorp"]  # new words keep several candidates
     free = Truth(pruned, words)
     best = pruned.posterior(words).best()
     pin, entry = free.states[0][1], set(free.states[2][:3])
