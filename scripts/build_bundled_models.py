@@ -30,7 +30,7 @@ def build(name: str, treebank: Path) -> seqbp.Tokenizer | seqbp.Tagger | seqbp.P
         rng = np.random.default_rng(0)
         return train_tokenizer(with_english_examples(corpus, rng), rng, thorough=True)
     if name == "en-pipeline":
-        nlp = seqbp.train_pipeline(corpus, tokenizer=False, progress=True)
+        nlp = seqbp.train_pipeline(corpus, tokenizer=False, progress=True).replacing(upos=seqbp.load("en"))
         return replace(nlp, _about=nlp.about | facts)
     return seqbp.train(corpus, tokenizer=False, progress=True).noting(**facts)
 

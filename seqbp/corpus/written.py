@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from seqbp.corpus.sentence import Sentence
 
-_OPENERS = "# newpar", "# newdoc"
+OPENERS = "# newpar", "# newdoc"
 
 
 class Token(NamedTuple):
@@ -14,14 +14,25 @@ class Token(NamedTuple):
     has_space: bool  # after it
 
 
+def token_lists(sentence: Sentence) -> tuple[list[str], list[str], dict[int, list[str]]]:
+    """The written tokens, their MISC cells, and by its index the words of each that is a multiword token.
+
+    A range that overlaps an earlier one, or runs past the sentence, is passed over.
+    """
+    tokens, misc = list(sentence.words), list(map(str, sentence.columns.get("misc") or [""] * len(sentence)))
+    found, reached = {}, 0
+    for start, stop, form, cells in sentence.multiwords:
+        if reached <= start < stop <= len(sentence):
+            at, reached = start - len(sentence) + len(tokens), stop
+            found[at] = tokens[at : at + stop - start]
+            tokens[at : at + stop - start], misc[at : at + stop - start] = [form], [cells.get("misc", "")]
+    return tokens, misc, found
+
+
 def written_tokens(sentence: Sentence) -> Iterator[Token]:
-    """A range that overlaps an earlier one, or runs past the sentence, is passed over."""
-    ranges = {each.start: each for each in sentence.multiwords if each.start < each.stop <= len(sentence)}
-    at, misc = 0, sentence.columns.get("misc") or [""] * len(sentence)
-    while at < len(sentence):
-        _, stop, form, cells = ranges.get(at) or (at, at + 1, sentence.words[at], {"misc": misc[at]})
-        yield Token(form, sentence.words[at:stop], "SpaceAfter=No" not in str(cells.get("misc")).split("|"))
-        at = stop
+    forms, misc, multiwords = token_lists(sentence)
+    for at, (form, cell) in enumerate(zip(forms, misc)):
+        yield Token(form, multiwords.get(at, [form]), "SpaceAfter=No" not in cell.split("|"))
 
 
 def text_of(corpus: Sequence[Sentence]) -> str:
@@ -33,7 +44,7 @@ def text_of(corpus: Sequence[Sentence]) -> str:
     is_marked = not all(token.has_space for _, tokens in sentences for token in tokens)
     parts, gap = list[str](), ""
     for sentence, tokens in sentences:
-        if parts and any(line.startswith(_OPENERS) for line in sentence.comments):
+        if parts and any(line.startswith(OPENERS) for line in sentence.comments):
             gap = "\n\n"
         text = "".join(token.form + " " * token.has_space for token in tokens[:-1]) + tokens[-1].form
         if not is_marked and sentence.text and "".join(sentence.text.split()) == "".join(text.split()):

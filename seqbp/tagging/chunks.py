@@ -10,6 +10,7 @@ from seqbp.corpus.sentence import Sentence
 from seqbp.errors import SeqbpError
 
 TOKENS = 1800
+PIPELINE_TOKENS = 5000  # its stages cost more to start, and its lemmatiser ranks a batch's like words once
 CHARACTERS = 50_000
 
 
@@ -19,13 +20,15 @@ class Chunk(NamedTuple):
     first: int  # the first sentence's number, from 1
 
 
-def chunks(sentences: Iterable[Any], allowed: Iterable[Any] | None = None, whole: bool = False) -> Iterator[Chunk]:
+def chunks(
+    sentences: Iterable[Any], allowed: Iterable[Any] | None = None, whole: bool = False, tokens: int = 0
+) -> Iterator[Chunk]:
     """The arguments are checked at once, and read lazily. With `whole` there is exactly one chunk."""
     if isinstance(sentences, str | bytes | Sentence | Mapping) or not isinstance(sentences, Iterable):
         raise SeqbpError(f"expected a list of sentences, each a list of words, not {reprlib.repr(sentences)}")
     if isinstance(allowed, str | Mapping) or not isinstance(allowed, Iterable | None):
         raise SeqbpError("for several sentences, `allowed` is a list with an entry for each sentence")
-    parts = _cut(sentences if isinstance(sentences, list | tuple) else map(_copied, sentences), whole)
+    parts = _cut(sentences if isinstance(sentences, list | tuple) else map(_copied, sentences), whole, tokens or TOKENS)
     return parts if allowed is None else _with_allowed(parts, map(_copied, allowed))
 
 
@@ -54,12 +57,12 @@ def _copied(value: Any) -> Any:
     return value.copy() if hasattr(value, "copy") else value
 
 
-def _cut(sentences: Iterable[Any], whole: bool) -> Iterator[Chunk]:
+def _cut(sentences: Iterable[Any], whole: bool, tokens: int) -> Iterator[Chunk]:
     chunk, size = Chunk([], None, 1), 0
     for sentence in sentences:
         chunk.sentences.append(sentence)
         size += length_hint(sentence, 30) + 1
-        if size >= TOKENS and not whole:
+        if size >= tokens and not whole:
             yield chunk
             chunk, size = Chunk([], None, chunk.first + len(chunk.sentences)), 0
     if chunk.sentences or whole:

@@ -28,7 +28,7 @@ from seqbp.models.model import tags_of_states
 from seqbp.models.segmentation.tokenizer import Tokenizer, read_tokenizer, tokenizer_fields
 from seqbp.models.segmentation.windows import Window
 from seqbp.tagging.agreement import Agreement
-from seqbp.tagging.chunks import Chunk, chunks, text_chunks
+from seqbp.tagging.chunks import PIPELINE_TOKENS, Chunk, chunks, text_chunks
 from seqbp.tagging.constraints import ConstrainedModel, load_stages, saved_stages
 from seqbp.tagging.lattice import Lattice
 from seqbp.tagging.tagger import Sentences, Tagger, unwrap
@@ -217,7 +217,7 @@ def pipeline_of(tagger: Tagger) -> Pipeline:
 
 def map_batches(work: Callable[[Pipeline, Batch], Any], nlp: Pipeline, sentences: Sentences, workers: Workers) -> Any:
     """work(nlp, batch) for each chunk of the sentences, lazily and in order."""
-    return spread(partial(_on_chunk, work), nlp, chunks(sentences), workers)
+    return spread(partial(_on_chunk, work), nlp, chunks(sentences, tokens=PIPELINE_TOKENS), workers)
 
 
 def _on_chunk(work: Callable[[Pipeline, Batch], Any], nlp: Pipeline, chunk: Chunk) -> Any:
@@ -237,7 +237,7 @@ def _documents(multiwords: bool, nlp: Pipeline, texts: list[str]) -> list[Docume
 
 def _filled(nlp: Pipeline, sentences: list[Sentence]) -> list[Sentence]:
     """The tokeniser's new sentences, with their columns filled in place."""
-    for chunk in chunks(sentences):
+    for chunk in chunks(sentences, tokens=PIPELINE_TOKENS):
         for sentence, (columns, confidence) in zip(
             chunk.sentences, _by_sentence(nlp, Batch(chunk.sentences, chunk.first))
         ):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from seqbp._support.archive import Parts, read_archive, require, write_archive
 from seqbp._support.arrays import Array
+from seqbp._support.collector import collector_paused
 from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
 from seqbp._support.parallel import Workers, spread
 from seqbp.corpus.sentence import Corpus, Sentence
@@ -107,7 +108,8 @@ class Tagger:
         self, sentences: Sentences, *, allowed: EachAllowed = None, decode: str = "viterbi", workers: Workers = 1
     ) -> list[Tagged]:
         """[(word, tag), ...] for each of the `sentences`. It is several times faster than a loop over `tag`."""
-        return list(self.tag_stream(sentences, allowed=allowed, decode=decode, workers=workers))
+        with collector_paused():
+            return list(self.tag_stream(sentences, allowed=allowed, decode=decode, workers=workers))
 
     def tag_stream(
         self, sentences: Sentences, *, allowed: EachAllowed = None, decode: str = "viterbi", workers: Workers = 1

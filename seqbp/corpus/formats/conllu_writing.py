@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain, count, pairwise, starmap
-from operator import eq
+from operator import add, eq
 from typing import Any
 
 from seqbp.corpus.formats.conllu import NAMES, with_confidences, writable_cells
@@ -126,7 +126,8 @@ def _rows(sentence: Sentence, rows: list[str], multiwords: Sequence[Multiword], 
 
 
 def _with_spaces(forms: Sequence[str], misc: Sequence[str]) -> list[str]:
-    return [form if cell != "_" and _NO_SPACE in cell.split("|") else form + " " for form, cell in zip(forms, misc)]
+    gaps = {cell: "" if _NO_SPACE in cell.split("|") else " " for cell in set(misc)}
+    return list(map(add, forms, map(gaps.__getitem__, misc)))
 
 
 def _comments(

@@ -170,7 +170,10 @@ def writable(
     forbidden += "\r\0"
     try:
         joined = "".join(cells)
-        is_clean = joined.isalnum() or not any(map(joined.__contains__, forbidden + padding))
+        is_clean = joined.isalnum() or not any(map(joined.__contains__, forbidden))
+        for mark in filter(joined.__contains__, padding):  # it may be inside a cell
+            edged = "\0".join(["", *cells, ""])
+            is_clean = is_clean and f"\0{mark}" not in edged and f"{mark}\0" not in edged
         if is_clean and all(cells) and not (missing and missing in cells):
             return cells
     except TypeError:

@@ -176,7 +176,7 @@ class PaddedTables(Tables):
 
     def _compile(self, semiring: Semiring) -> tuple[Array, ...] | None:
         log_scales, boundary = np.zeros(self.type_count), pad(boundary_scores(self.start, self.end), semiring.zero)
-        down, up = np.full((2, self.type_count, self.states, self.width), semiring.zero)
+        down, up = paged_full((2, self.type_count, self.states, self.width), semiring.zero)
         in_range = _fill_weights(self.tables, self._sizes, int(isinstance(semiring, SumProduct)), down, up, log_scales)
         return (boundary, down, up, log_scales, _NO_LEADS) if in_range else None
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from seqbp._support.arrays import Array, bounds_of
 from seqbp.corpus.sentence import Sentence
+from seqbp.corpus.written import OPENERS, token_lists
 from seqbp.models.segmentation import pieces as p
 
 _NO_SPACE, _SLIP = "SpaceAfter=No", "CorrectSpaceAfter=Yes"
-_STOPS, _OPENERS, _PARAGRAPH_SHARE = tuple(".!?。"), ("# newpar", "# newdoc"), 0.1
+_STOPS, _PARAGRAPH_SHARE = tuple(".!?。"), 0.1
 _LOOSE = re.compile(r' (?=[,.;:!?)\]…])|(?<=[(\[]) |(") ([^"]*?) (")')
 
 
@@ -37,8 +38,8 @@ def running_text(corpus: Sequence[Sentence], rng: np.random.Generator) -> Treeba
     texts, lasts, cuts, respelt = [""], [], [], []
     spellings: Counter[tuple[str, tuple[str, ...]]] = Counter()
     for sentence, chance in zip(filter(len, corpus), rng.random(len(corpus)).tolist()):
-        tokens, misc, multiwords = _tokens(sentence)
-        for at, words in multiwords:
+        tokens, misc, multiwords = token_lists(sentence)
+        for at, words in multiwords.items():
             if "".join(words).lower() == tokens[at].lower():
                 cuts += [(len(forms) + at, len("".join("".join(words[cut:]).split()))) for cut in range(1, len(words))]
             elif "_" not in words:
@@ -46,7 +47,7 @@ def running_text(corpus: Sequence[Sentence], rng: np.random.Generator) -> Treeba
                 spellings[tokens[at].lower(), tuple(map(str.lower, words))] += 1
         # Whatever its paragraphs, a treebank must show a stop both at the end of one and inside one.
         has_stop = texts[-1].rstrip().endswith(_STOPS)
-        if chance < _PARAGRAPH_SHARE if has_stop else any(line.startswith(_OPENERS) for line in sentence.comments):
+        if chance < _PARAGRAPH_SHARE if has_stop else any(line.startswith(OPENERS) for line in sentence.comments):
             texts[-1] += "\n\n"
         texts.append(_written(sentence, tokens, misc))
         forms += tokens
@@ -62,19 +63,7 @@ def running_text(corpus: Sequence[Sentence], rng: np.random.Generator) -> Treeba
 
 
 def written_text(sentence: Sentence) -> str:
-    return _written(sentence, *_tokens(sentence)[:2])
-
-
-def _tokens(sentence: Sentence) -> tuple[list[str], list[str], list[tuple[int, list[str]]]]:
-    """The written tokens, their MISC cells, and the index and the words of each that is a multiword token."""
-    tokens, misc = list(sentence.words), list(map(str, sentence.columns.get("misc") or [""] * len(sentence)))
-    found, reached = [], 0
-    for start, stop, form, cells in sentence.multiwords:
-        if reached <= start < stop <= len(sentence):
-            at, reached = start - len(sentence) + len(tokens), stop
-            found.append((at, tokens[at : at + stop - start]))
-            tokens[at : at + stop - start], misc[at : at + stop - start] = [form], [cells.get("misc", "")]
-    return tokens, misc, found
+    return _written(sentence, *token_lists(sentence)[:2])
 
 
 def _written(sentence: Sentence, tokens: list[str], misc: list[str]) -> str:
