@@ -135,3 +135,14 @@ def test_a_model_of_each_format_still_gives_its_answers(path):
 def test_the_current_format_has_a_fixture_of_each_kind():
     current = [path for path in FIXTURES if path.parent.name == f"format_{archive.VERSION}"]
     assert {seqbp.load(path).kind for path in current} == {"crf", "hmm", "tree", "hmt", "table"}
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/tagging/format_*/pipeline.model")))
+def test_a_pipeline_of_each_format_still_gives_its_answers(path):
+    expected, nlp = json.loads((path.parent / "answers.json").read_text("utf-8"))["pipeline"], seqbp.pipeline(path)
+    document, boundaries = nlp(expected["text"]), nlp.tokenizer.boundaries(expected["text"])
+    assert [each.words for each in document] == expected["words"]
+    assert [each.columns for each in document] == expected["columns"]
+    confidence = [p for each in document for column in each.confidence.values() for p in column]
+    assert confidence == pytest.approx(expected["confidence"], abs=1e-5)
+    assert [each.token + each.sentence for each in boundaries] == pytest.approx(expected["boundaries"], abs=1e-5)

@@ -17,7 +17,6 @@ from seqbp.corpus.tagsets import are_bundles, features_of
 
 WIDTH = 72  # columns
 SHARED = 12  # of them are for the parts that have none of their own
-COARSE_TAGS = 40
 STYLES = ("features", "positions", "pieces")
 _PIECE = re.compile(r"[^\W_]+|[^\w\s|:.+-]")
 

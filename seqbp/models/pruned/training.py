@@ -21,7 +21,7 @@ from seqbp.models.model import PrunedPotentials, TrainingData
 from seqbp.models.pruned.candidates import CANDIDATES, Candidates, Evidence, Wanted, choose_candidates
 from seqbp.models.pruned.dictionary import BINS, CONTEXTS, INPUTS, LOWER, NO_DICTIONARY, context_keys, count_contexts
 from seqbp.models.pruned.model import PrunedCrf, chain_over
-from seqbp.models.pruned.parts import COARSE_TAGS, TagParts
+from seqbp.models.pruned.parts import TagParts
 
 MOST_UNPRUNED_TAGS = 300
 EPOCHS = 6
@@ -34,11 +34,12 @@ class Recipe(NamedTuple):
     parts: AdaGradSettings
     margin: float
     edge_rate: float
+    coarse_tags: int
 
 
 # A bundle has several parts, whose steps add up. Most other tags have one.
-FOR_BUNDLES = Recipe(SETTINGS._replace(rate=0.07, dropout=0.2), 2.5, 0.04)
-FOR_OTHERS = Recipe(SETTINGS._replace(dropout=0.2), 1.2, 0.2)
+FOR_BUNDLES = Recipe(SETTINGS._replace(rate=0.07, dropout=0.2), 2.5, 0.04, 16)
+FOR_OTHERS = Recipe(SETTINGS._replace(dropout=0.2), 1.2, 0.2, 40)
 
 
 def is_worth_pruning(data: TrainingData) -> bool:
@@ -60,7 +61,7 @@ class PrunedLearner(Learner):
         self._columns, scorer = self._parts.columns(tags), old.scorers[0] if old else None
         self._recipe = recipe = FOR_OTHERS if self._parts.style == "pieces" else FOR_BUNDLES
         # The lexicon and the guesser, whose cost grows with the tag set, know only the commonest tags.
-        common = tuple(sorted(tags[tag] for tag in np.argsort(-counts, kind="stable")[:COARSE_TAGS]))
+        common = tuple(sorted(tags[tag] for tag in np.argsort(-counts, kind="stable")[: recipe.coarse_tags]))
         coarse = scorer.guesser.lexicon.tags if scorer else common
         known = coarse, (tokens, self._parts.nearest(tags, coarse)[seen], weights)
         templates = TemplateLearner(
