@@ -49,7 +49,8 @@ def annotate(format: str | None, encoding: str | None, **given: Any) -> None:
     nlp, options = common.with_tokenizer(seqbp.pipeline(request.model), options, request.output, **cutting)
     annotator = annotating.Annotator(nlp, request)
     with closing(worker_processes.render_parts(annotator, _read_parts(request, options), request.workers)) as texts:
-        common.write_output(overwriting.checked_annotation(texts, request, nlp), request.output, None)
+        checked = overwriting.checked_annotation(annotator.with_header(texts), request, nlp)
+        common.write_output(checked, request.output, None)
 
 
 def _format_for(output: str) -> str:

@@ -1,7 +1,7 @@
 """A text's annotated sentences."""
 
 from seqbp._support.collector import collector_paused
-from seqbp.corpus.sentence import Corpus
+from seqbp.corpus.sentence import Corpus, Sentence, trusted_sentence
 from seqbp.corpus.writing import corpus_text
 
 
@@ -20,7 +20,12 @@ class Document(Corpus):
             SeqbpError: CoNLL-U cannot hold a sentence, such as one with a tab in a word.
         """
         with collector_paused():
-            return corpus_text(self.holding(filter(None, self)), "conllu")
+            return corpus_text(self.holding(map(self._by_columns, filter(None, self))), "conllu")
+
+    def _by_columns(self, sentence: Sentence) -> Sentence:
+        """`tags` is only another name for the first column, which a user may have replaced."""
+        first = sentence.columns.get(str(self.column), sentence.tags)
+        return sentence if first is sentence.tags else trusted_sentence(sentence, tags=first)
 
     def __repr__(self) -> str:
         return f"<Document: {len(self):,} sentences, {sum(map(len, self)):,} words>"

@@ -16,10 +16,10 @@ from seqbp.corpus.streams.sources import TextFile, open_text
 from seqbp.errors import SeqbpError
 
 MULTIWORDS = "multiword tokens or empty nodes"
-_COMPARED = 5000  # tokens at the start of a file that show what it holds
+COMPARED_TOKENS = 5000  # at the start of a file that show what it holds
 _PLACEHOLDERS = frozenset(["", "_", "-", "?"])
 _OWN_PROBABILITY = re.compile(r"[01]\.\d{4}$|\S+ [01]\.\d")  # a confidence, or the start of some marginals
-_OWN_COMMENTS = ("# sent_id = ", "# text = ", "# newpar", "# newdoc")
+_OWN_COMMENTS = re.compile(r"# (?:sent_id = \d+$|text = |newpar|newdoc)")
 
 
 class Contents(NamedTuple):
@@ -63,7 +63,7 @@ def _contents(file: TextFile) -> Contents:
     (format, items), sentences, tokens = read_file(file), [], 0
     for entry in entries_of(() if format == "text" else items):
         sentences.append(entry.sentence)
-        if (tokens := tokens + len(entry)) >= _COMPARED:
+        if (tokens := tokens + len(entry)) >= COMPARED_TOKENS:
             break
     parts = {part for sentence in sentences for part in _parts(sentence)}
     if format == "penn":
@@ -90,7 +90,7 @@ def _parts(sentence: Sentence) -> Iterator[str]:
     for key, value in (sentence.metadata or {}).items():
         if key not in usual and key not in sentence.columns and not jsonl.is_own_output(key, value):
             yield f"the key {key[:40]!r}"
-    if not all(comment.startswith(_OWN_COMMENTS) for comment in sentence.comments):
+    if not all(map(_OWN_COMMENTS.match, sentence.comments)):
         yield "comments or markup"
     if sentence.multiwords or sentence.empty_nodes:
         yield MULTIWORDS

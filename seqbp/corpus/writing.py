@@ -168,7 +168,8 @@ def write_corpus(
         corpus: The sentences, in any form that `train` takes.
         path: The file, which is replaced only when the new one is whole. A name that ends in .gz means gzip.
         format: The format's name. By default it follows from the suffix.
-        columns: Further columns of the sentences to write, where the format would have only words and tags.
+        columns: Further columns of the sentences to write, where the format would have only words and tags. By
+            default, a table or JSON Lines gets those that a pipeline filled.
 
     Raises:
         SeqbpError: The format cannot hold a sentence, or the file exists and holds something else than these would.
@@ -180,6 +181,8 @@ def write_corpus(
         raise SeqbpError(f"cannot tell a format from the name {path}; pass one of {', '.join(OUTPUT_FORMATS)}")
     check_writable(path)
     corpus = as_corpus(corpus)
+    if not columns and corpus and format in ("jsonl", "csv", "tsv"):
+        columns = [name for name in corpus[0].confidence or () if name != corpus.column]
     text = corpus_text(corpus, format, columns, f" to {path}")
     if has_contents(path):
         check_replaces(path, text, format, Options().like(corpus))

@@ -11,10 +11,10 @@ from seqbp._jit.simd import LANES, view
 from seqbp._support.arrays import Array
 from seqbp.features.scoring import PackedWeights, score_word
 from seqbp.features.spelling import Alphabet, Text, folded_key, form_key, shape_key
-from seqbp.features.templates import KINDS, Templates
+from seqbp.features.templates import ATTRIBUTE_KINDS, Templates
 
 (FORM, LOWER, PREFIX, SUFFIX, INNER, SHAPE, INITIAL, LENGTH, SEEN) = range(9)
-(TAGS, CASINGS, OTHERS, STEM, ENDING, TAIL, GUESS, LIKELY) = range(9, len(KINDS))
+(TAGS, CASINGS, OTHERS, STEM, ENDING, TAIL, GUESS, LIKELY) = range(9, len(ATTRIBUTE_KINDS))
 
 _NO_INITIALS = 0x7FFFFFFC00000000  # every word's `initial0`: the weights of format 1 are keyed by it
 _SHORTEST_PART, _LONGEST_PART = 3, 24  # of a stem or a tail

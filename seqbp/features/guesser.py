@@ -24,7 +24,7 @@ from seqbp.features.scoring import FeatureWeights
 from seqbp.features.spelling import Text, alphabet
 from seqbp.features.structure import Layout
 from seqbp.features.templates import (
-    KINDS,
+    ATTRIBUTE_KINDS,
     NO_OWN,
     TokenAttributes,
     compile_templates,
@@ -71,7 +71,9 @@ class Guesser:
     def describer(self, attributes: Sequence[str] = ()) -> "Describer":
         """It gives these attributes of words, and then the guesser's own."""
         names = list(dict.fromkeys([*attributes, *word_attributes(self.templates)]))
-        kinds = np.array([(list(KINDS).index(kind), size) for kind, size in map(kind_and_size, names)], np.int64)
+        kinds = np.array(
+            [(list(ATTRIBUTE_KINDS).index(kind), size) for kind, size in map(kind_and_size, names)], np.int64
+        )
         guessing = compile_templates(self.templates, names), self.weights.packed, self.guess_count
         lexicon = self.lexicon.tag_keys, *self.lexicon.compiled
         return Describer(AttributeSource(alphabet(), kinds.reshape(-1, 2), *lexicon, *guessing), names)

@@ -118,7 +118,8 @@ def _mix_parts(templates: Array, values: Array, keys: Array) -> None:
 
 
 # Each attribute is a kind and a size n. Model files name them, so a kind's meaning never changes.
-KINDS = {
+# `attributes.py` numbers them in this order: the spelling before `seen`, then the lexicon, then the guesses.
+ATTRIBUTE_KINDS = {
     "form": "the word",
     "lower": "the word folded: in lower case, with every digit as 0",
     "prefix": "its first n characters, folded",
@@ -168,7 +169,7 @@ def kind_and_size(attribute: str) -> tuple[str, int]:
 
 
 def is_word_attribute(attribute: str) -> bool:
-    return kind_and_size(attribute)[0] in KINDS
+    return kind_and_size(attribute)[0] in ATTRIBUTE_KINDS
 
 
 def looks_at_one_word(template: str) -> bool:

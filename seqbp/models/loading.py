@@ -12,7 +12,7 @@ from seqbp.models.labels import MAX_DENSE_TAGS, MAX_TAGS
 from seqbp.models.model import Model
 from seqbp.models.pruned.model import PrunedCrf
 
-KINDS: dict[str, Any] = {"crf": Crf, "tree": Crf, "hmm": Hmm, "hmt": Hmm, "table": TableHmm, "pruned": PrunedCrf}
+CLASSES: dict[str, Any] = {"crf": Crf, "tree": Crf, "hmm": Hmm, "hmt": Hmm, "table": TableHmm, "pruned": PrunedCrf}
 TREE_KINDS = ("tree", "hmt")
 
 
@@ -25,12 +25,12 @@ def read_model(parts: Parts) -> Model:
     kind, tags = parts.value("kind", str), parts.strings("tags")
     require(bool(tags) and list(tags) == sorted(tags), "its tags are not sorted")
     if kind == "table":
-        return KINDS[kind].load(parts, tags)
+        return CLASSES[kind].load(parts, tags)
     require(
-        kind in KINDS and len(tags) <= (MAX_TAGS if kind == "pruned" else 2 * MAX_DENSE_TAGS),
+        kind in CLASSES and len(tags) <= (MAX_TAGS if kind == "pruned" else 2 * MAX_DENSE_TAGS),
         "its kind or size is unknown",
     )
     structure, name = Structure(kind in TREE_KINDS, parts.strings("relations")), parts.value("scheme", str, type(None))
     require(not (name and structure.is_tree), "a tree has a span scheme")
     notation = parts.value("notation", str) if name and parts.version >= 3 else "B-X without M"
-    return KINDS[kind].load(parts, tags, structure, Scheme(name, notation) if name else None)
+    return CLASSES[kind].load(parts, tags, structure, Scheme(name, notation) if name else None)

@@ -39,7 +39,7 @@ class Model(Protocol):
         """The words that training saw, and how often."""
 
     def saved(self) -> dict[str, Any]:
-        """Its own fields of a model file. The static method `load` reads them."""
+        """Its own fields of a model file. `load(parts, tags, structure, scheme)`, a static method, reads them."""
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

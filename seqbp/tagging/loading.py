@@ -8,7 +8,8 @@ from typing import IO
 
 from seqbp._support.archive import read_archive
 from seqbp._support.checks import random_generator
-from seqbp._support.files import FilePath
+from seqbp._support.files import FilePath, suffix_of
+from seqbp.corpus.reading import read_corpus
 from seqbp.corpus.sentence import Corpus
 from seqbp.errors import SeqbpError
 from seqbp.models.segmentation.tokenizer import KIND as TOKENIZER
@@ -65,7 +66,7 @@ def tokenizer(source: FilePath | Tagger | Pipeline | Corpus = "en") -> Tokenizer
 
     Args:
         source: A tagger, a pipeline, the file of either or of `Tokenizer.save`, or "en" for the bundled English
-            tokeniser. Or a `Corpus` that records its spacing, as CoNLL-U does.
+            tokeniser. Or a treebank: a .conllu file, "ud:NAME", or a `Corpus` that records its spacing.
 
     Returns:
         The tokeniser.
@@ -76,6 +77,8 @@ def tokenizer(source: FilePath | Tagger | Pipeline | Corpus = "en") -> Tokenizer
     >>> seqbp.tokenizer("en").tokenize("I can't.", multiwords=False)[0].words
     ['I', "can't", '.']
     """
+    if isinstance(source, str | os.PathLike) and (suffix_of(source) == ".conllu" or str(source).startswith("ud:")):
+        source = read_corpus(source)
     if isinstance(source, Corpus):
         words = vocabulary_of(source)
         return required(own_tokenizer(True, source, words, random_generator(0), thorough=True) or english_for(*words))

@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import io
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain, combinations
@@ -18,6 +18,7 @@ from seqbp._support.collector import collector_paused
 from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
 from seqbp._support.parallel import Workers, spread
 from seqbp.corpus.document import Document
+from seqbp.corpus.formats.conllu import without_confidences
 from seqbp.corpus.sentence import Sentence, trusted_sentence
 from seqbp.corpus.tagsets import UPOS_TAGS, are_bundles
 from seqbp.corpus.treebank import COLUMNS
@@ -278,13 +279,20 @@ def _by_sentence(nlp: Pipeline, batch: Batch) -> Iterator[tuple[dict[str, list[s
     return ((dict(zip(names, own)), dict(zip(names, sure))) for own, sure in zip(values, chances))
 
 
+def _joined_columns(sentence: Sentence, new: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
+    columns = {**sentence.columns, **new}
+    if "misc" in columns:
+        columns["misc"] = without_confidences(list(map(str, columns["misc"])), new)
+    return columns
+
+
 def annotated(nlp: Pipeline, batch: Batch) -> list[Sentence]:
     return [
         trusted_sentence(
             sentence,
             tags=columns[nlp.columns[0]],
-            columns={**sentence.columns, **columns},
-            confidence=confidence,
+            columns=_joined_columns(sentence, columns),
+            confidence={**(sentence.confidence or {}), **confidence},
             **{name: getattr(sentence, name) for name in ("text", "multiwords", "comments", "empty_nodes")},
         )
         for sentence, (columns, confidence) in zip(batch.sentences, _by_sentence(nlp, batch))

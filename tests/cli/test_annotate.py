@@ -129,3 +129,35 @@ def test_tag_uses_the_tokeniser_of_its_model(run, toy, toy_gold):
     assert re.findall("(.*)\t", run("tag", "-m", "toy", "--text", written_text(sentence))) == sentence.words
     run("train", toy / "train.conllu", "-o", "toy", "--kind", "hmm", "--tokenizer", "none")
     assert seqbp.load("toy").tokenizer is None
+
+
+@pytest.mark.parametrize(
+    ("name", "own"),
+    [
+        ("mine.csv", "doc,sentence\nreport1,My own sentence.\n"),
+        ("mine.jsonl", '{"doc": "r1", "sentence": 3, "text": "My only copy."}\n'),
+        ("mine.jsonl", '{"doc": 1, "sentence": 0, "tokens": [], "upos": []}\n{"label": "good"}\n'),
+        ("gold.conllu", "1\tGo\t_\tX\t_\t_\t_\t_\t_\t_\n\n1\tBirds\t_\tX\t_\t_\t_\t_\t_\t_\n\n"),
+        ("gold.conllu", "# sent_id = mine-1\n1\tGo\t_\tX\t_\t_\t_\t_\t_\t_\n\n"),
+    ],
+)
+def test_a_users_own_rows_and_sentences_are_not_replaced(run, name, own):
+    Path(name).write_text(own)
+    run("annotate", "--text", "Go", "-o", name, status=1)
+    assert Path(name).read_text() == own
+
+
+def test_only_the_confidences_of_filled_columns_change(run):
+    run("annotate", "--text", "Dogs run", "--confidence", "-o", "first.conllu")
+    names = ["Upos", "Feats", "Lemma"]
+    assert re.findall(r"Confidence(\w+)", run("annotate", "first.conllu", "-m", "en-ptb")) == names * 2
+    assert (
+        re.findall(r"Confidence(\w+)", run("annotate", "first.conllu", "-m", "en-ptb", "--confidence"))
+        == [*names, "Xpos"] * 2
+    )
+    again = seqbp.pipeline("en-ptb").annotate(seqbp.read_corpus("first.conllu"))
+    assert re.findall(r"Confidence(\w+)", again.to_conllu()) == names * 2
+
+
+def test_a_table_of_no_words_has_its_header(run):
+    assert run("annotate", "--text", " ", "--to", "csv") == "doc,sentence,word,start,end,upos,xpos,feats,lemma\n"

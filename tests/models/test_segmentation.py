@@ -67,7 +67,9 @@ ENGLISH_SENTENCES = [
 ]
 WHOLE = [
     "https://example.org/a-b?x=1&y=2", "www.example.org/Cat_(film)", "https://zh.example.org/wiki/中文", "example.com",
-    "jo.o'hara+tag@mail.example.org", "@jo_h", "@élise", "#today", "👩‍👩‍👧", "👍🏽", "❤️", "🇫🇷", "H₂O", "5m²",
+    "jo.o'hara+tag@mail.example.org", "@jo_h", "@élise", "#today",
+    "youtu.be/dQw4w9WgXcQ", "spiegel.de", "bit.ly/3xYz", "@2pac", "#2024goals", "a_b%c@x.org",
+    "👩‍👩‍👧", "👍🏽", "❤️", "🇫🇷", "H₂O", "5m²",
     "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f", "1️⃣", "soft\u00adhyphen", "cafe\u0301s",
 ]  # fmt: skip
 PARTS = [
@@ -170,6 +172,10 @@ def test_what_stays_whole_in_every_language(any_language, word):
     assert word in words_of(any_language, f"他喜欢，{word}。")
 
 
+def test_topics_without_spaces_and_addresses_in_backticks(any_language):
+    assert {"#東京", "@张三", "www.example.org/a"} <= set(words_of(any_language, "#東京 @张三，`www.example.org/a`"))
+
+
 def test_emoji_and_addresses_part_from_their_neighbours(any_language):
     assert words_of(any_language, "go👍🏽❤️🇫🇷🇩🇪go") == ["go", "👍🏽", "❤️", "🇫🇷", "🇩🇪", "go"]
     assert words_of(any_language, "他https://example.org/a他jo@example.org他")[1::2] == [
@@ -183,6 +189,7 @@ def test_emoji_and_addresses_part_from_their_neighbours(any_language):
     [
         "1. Wash the rice\n|2. Boil the water",
         "to do:\n|- eggs\n|- milk and\n  honey\r\n|• tea",
+        "Steps:\n|2. Open it",
         "steps\n|a) wash\n|b) boil\n\n|steps\n|1. wash\n|1. boil",
         "A title\n\n|A heading\r\n \t\r\n|Ask Dr.\r\r|Who\u2029|else",
     ],

@@ -97,6 +97,7 @@ def test_pipe_is_lazy():
     ("call", "message"),
     [
         (lambda nlp: nlp(["a", "list"]), "must be a string, not list"),
+        (lambda nlp: nlp.stream(ROOT), "as strings, or as an open file"),
         (lambda nlp: nlp.pipe("one text"), "expected a list of texts"),
         (lambda nlp: list(nlp.pipe(["fine", None])), r"text 1 .* is not a string"),
         (lambda nlp: nlp.replacing(tokenizer="en"), "takes a Tokenizer"),
@@ -167,3 +168,11 @@ def test_kept_words_are_saved_with_a_pipeline_or_alone(toy_nlp, tmp_path):
     for opener in seqbp.load, seqbp.pipeline:
         with pytest.raises(seqbp.SeqbpError, match="only a tokeniser"):
             opener(tmp_path / "alone")
+
+
+def test_a_document_is_written_as_it_is_now_with_all_its_columns(tmp_path):
+    document = seqbp.pipeline("en")("Dogs run.")
+    seqbp.write_corpus(document, tmp_path / "out.csv")
+    assert seqbp.read_corpus(tmp_path / "out.csv", "lemma")[0].tags == ["dog", "run", "."]
+    document[0].columns["upos"] = ["X"] * 3
+    assert document.to_conllu().count("\tX\t") == 3

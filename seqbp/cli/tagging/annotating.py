@@ -1,6 +1,5 @@
 """Annotating the entries of a file with a pipeline, as CoNLL-U, a table or JSON Lines."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from seqbp._support.printing import printable
 from seqbp.cli.tagging.rendering import Renderer
 from seqbp.cli.tagging.request import Request
+from seqbp.corpus.formats.conllu import may_have_confidences, without_confidences
 from seqbp.corpus.formats.conllu_writing import misc_cells
 from seqbp.corpus.formats.table.writing import csv_cell, tsv_cell
 from seqbp.corpus.streams.entries import Entry, Extras
@@ -17,7 +17,6 @@ from seqbp.tagging.pipeline import Pipeline, fill_columns
 
 PLACE_COLUMNS = ("doc", "sentence", "word", "start", "end")
 _NO_OFFSETS: list[Any] = [("", "")]
-_OLD_CONFIDENCE = re.compile(r"Confidence(Upos|Xpos|Feats|Lemma)=")
 
 Chances = Mapping[str, Sequence[float]]
 
@@ -28,18 +27,26 @@ class Annotator(Renderer):
         self.is_serial = request.to != "conllu"  # the others number the sentences of each document
         self._document, self._index, self._count = "", 0, 0
 
+    def with_header(self, texts: Iterator[str]) -> Iterator[str]:
+        """A table has its header even if there is no word, but not before an error in opening the input."""
+        names = [*PLACE_COLUMNS, *self.model.columns]
+        names += [f"{name}_confidence" for name in self.model.columns if self.request.confidence]
+        separator = {"csv": ",", "tsv": "\t"}.get(str(self.request.to))
+        yield (separator.join(names) + "\n" if separator else "") + next(texts, "")
+        yield from texts
+
     def _render_entries(self, entries: list[Entry]) -> Iterator[str]:
         batch, wanted = Batch([entry.sentence for entry in entries], self._count + 1), self.request.confidence
         confidence = fill_columns(self.model, batch, wanted)
         chances = {name: confidence[name].tolist() for name in self.model.columns if wanted}
         columns = {name: batch.columns[name] for name in self.model.columns}
-        places, is_first = list(map(self._place, entries)), not self._count
+        places = list(map(self._place, entries))
         self._count += len(entries)
         if self.request.to == "conllu":
             return self._conllu(entries, places, columns, chances)
         if self.request.to == "jsonl":
             return _objects(batch, places, columns, chances)
-        return _rows(batch, places, columns, chances, self.request.to == "csv", is_first)
+        return _rows(batch, places, columns, chances, self.request.to == "csv")
 
     def _place(self, entry: Entry) -> tuple[str, int]:
         """Its document's name, and its index there."""
@@ -55,16 +62,11 @@ class Annotator(Renderer):
         for entry, (document, index) in zip(entries, places):
             if index == 0 and entry.format != "conllu" and (self.request.files or self.request.lines):
                 vars(entry.sentence)["comments"] = [f"# newdoc id = {printable(document)}", *entry.sentence.comments]
-        if chances:
+        if chances or any(entry.format == "conllu" and may_have_confidences(entry.sentence) for entry in entries):
+            misc = without_confidences([cell for entry in entries for cell in misc_cells(entry.sentence)], columns)
             items = ([f"Confidence{name.title()}={p:.4f}" for p in each] for name, each in chances.items())
-            old = chain.from_iterable(misc_cells(entry.sentence) for entry in entries)
-            columns["misc"] = list(map(_with_items, old, zip(*items)))
+            columns["misc"] = ["|".join(row).removeprefix("_|") for row in zip(misc, *items)]
         return self.writer.render_all(entries, None, Extras(columns=columns))
-
-
-def _with_items(misc: str, items: tuple[str, ...]) -> str:
-    kept = (each for each in misc.split("|") if each not in ("_", "") and not _OLD_CONFIDENCE.match(each))
-    return "|".join([*kept, *items])
 
 
 def _objects(
@@ -79,16 +81,9 @@ def _objects(
 
 
 def _rows(
-    batch: Batch,
-    places: list[tuple[str, int]],
-    columns: Mapping[str, list[str]],
-    chances: Chances,
-    is_csv: bool,
-    with_header: bool,
+    batch: Batch, places: list[tuple[str, int]], columns: Mapping[str, list[str]], chances: Chances, is_csv: bool
 ) -> Iterator[str]:
     separator, cell = (",", csv_cell) if is_csv else ("\t", tsv_cell)
-    if with_header:
-        yield separator.join([*PLACE_COLUMNS, *columns, *(f"{name}_confidence" for name in chances)]) + "\n"
     sentences = zip(batch.sentences, places)
     leads = chain.from_iterable([f"{cell(name)}{separator}{index}"] * len(each) for each, (name, index) in sentences)
     offsets: Any = chain.from_iterable(each.offsets or _NO_OFFSETS * len(each) for each in batch.sentences)

@@ -8,10 +8,11 @@ from itertools import chain
 
 from seqbp._support.files import check_writable, has_contents, is_among, not_replaced
 from seqbp.cli.tagging.request import Request
-from seqbp.corpus.replacing import MULTIWORDS, Contents, check_replaces, real_tags
+from seqbp.corpus.replacing import COMPARED_TOKENS, MULTIWORDS, Contents, check_replaces, real_tags
 from seqbp.corpus.streams.entries import Entry
 from seqbp.corpus.streams.options import Options
 from seqbp.corpus.streams.sources import list_files, open_text
+from seqbp.corpus.treebank import COLUMNS
 from seqbp.corpus.values import candidates
 from seqbp.corpus.writing import default_format
 from seqbp.errors import SeqbpError
@@ -103,6 +104,8 @@ def checked_annotation(texts: Iterator[str], request: Request, nlp: Pipeline) ->
         return texts
     start, own = _start_of(texts), {MULTIWORDS, *(f"the column {name}" for name in nlp.columns)}
     if request.to != "conllu":
+        if not start:
+            raise not_replaced(request.output, "the input has no words")
         if not _is_own_table(request.output, start):
             raise not_replaced(request.output, "it is not a table that `seqbp annotate` wrote with these columns")
         return chain([start], texts)
@@ -115,14 +118,17 @@ def checked_annotation(texts: Iterator[str], request: Request, nlp: Pipeline) ->
 
 
 def _is_own_table(path: str, start: str) -> bool:
-    """Whether the file has the header, or the JSON keys, of an output that starts so; or some fewer of them."""
+    """Whether the file has all the names that place a word, and only annotation that an output that starts so has."""
 
-    def names(text: str) -> set[str]:
-        line = text.lstrip().partition("\n")[0]
+    def names(line: str) -> set[str]:
         return set(json.loads(line) if line.startswith("{") else re.split("[,\t]", line))
 
     with suppress(ValueError), open_text(path, Options()) as file:
-        return file.is_blank or {"doc", "sentence"} <= names(file.head) <= names(start)
+        lines, new = file.head.strip().split("\n"), names(start.partition("\n")[0])
+        is_json = lines[0].startswith("{")
+        places = {"doc", "sentence", "tokens"} if is_json else {"doc", "sentence", "word", "start", "end"}
+        old = list(map(names, lines if is_json else lines[:1]))
+        return file.is_blank or all(places < each <= new and not each.isdisjoint(COLUMNS) for each in old)
     return False
 
 
@@ -134,8 +140,9 @@ def _start_of(texts: Iterator[str]) -> str:
 
 
 def _is_same_text(old: Contents, new: Contents) -> bool:
-    texts = {tuple(sentence.words) for sentence in new.sentences}
-    return 2 * sum(tuple(sentence.words) in texts for sentence in old.sentences) >= len(old.sentences)
+    """Whether the output has all of the old file's text, as far as both were read."""
+    before, after = ("".join(word for sentence in each.sentences for word in sentence.words) for each in (old, new))
+    return after.startswith(before) or (sum(map(len, new.sentences)) >= COMPARED_TOKENS and before.startswith(after))
 
 
 def _was_tagged_by(tagger: Tagger, decode: str, old: Contents) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise, repeat, starmap
 from typing import Any
@@ -220,6 +220,19 @@ def writable_cells(name: str, tags: Tags, sentence: Sentence, is_target: bool = 
     if is_target and name not in (*LISTS, "lemma"):
         return writable(tags, "conllu", sentence, forbidden, missing="_")
     return writable(tags if all(tags) else [tag or "_" for tag in tags], "conllu", sentence, forbidden)
+
+
+def without_confidences(misc: Sequence[str], names: Iterable[str]) -> Sequence[str]:
+    """MISC cells without the probabilities that a pipeline gave for these columns."""
+    if "Confidence" not in "".join(misc):
+        return misc
+    stale = tuple(f"Confidence{name.title()}=" for name in names)
+    return ["|".join(item for item in cell.split("|") if not item.startswith(stale)) or "_" for cell in misc]
+
+
+def may_have_confidences(sentence: Sentence) -> bool:
+    """It spares splitting the columns."""
+    return not isinstance(sentence.columns, _Unparsed) or b"Confidence" in sentence.columns._text
 
 
 def with_confidences(misc: Sequence[str], extras: Extras) -> list[str]:

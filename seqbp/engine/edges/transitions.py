@@ -16,7 +16,10 @@ SIDES = FIRST + LAST + 1
 
 
 class Edges(Protocol):
-    """What the sweeps ask of an edge kind. `node` names a node and the edge to its parent. Rows are padded."""
+    """What the sweeps ask of an edge kind. Write one as a `NamedTuple` of arrays under `@methods`, as `DenseEdges` is.
+
+    `node` names a node and the edge to its parent. Rows are padded.
+    """
 
     def belief_width(self, node: int) -> int: ...
 
@@ -68,10 +71,9 @@ class Transitions(Protocol):
         """(..., count_size) counts as (..., K, K)."""
 
     def linear_scores(self) -> tuple[Array, Array]:
-        """What an expected score is linear in, apart from the nodes' own scores.
+        """For entropy: the scores to multiply with the expected counts, and with the root's marginal.
 
-        The first, (2, type, count_size), weighs an edge's counts, and the second, (2, K), the root's
-        marginal. Index 1 is for when that node is the last of its chain.
+        Their shapes are (2, type, count_size) and (2, K). Index 1 is for when that node is the last of its chain.
         """
 
     def forbidding(self, allowed: Array) -> "Transitions":

@@ -16,7 +16,9 @@ from seqbp.models.segmentation.lexicon import match, prefix_keys
 
 _W = rf"[\w--[{p.UNSPACED}]]"
 _ENDINGS = r"com|org|net|edu|gov|io|co\.uk|html?|pdf|docx?|xlsx?|csv|txt|jpe?g|gif|png"
-_NOT_URL = r"""\s()<>"“”«»—…\p{Extended_Pictographic}\u3000-\u303f\uff00-\uff65"""
+# Countries' and other endings that seldom open a sentence whose writer left out the space before it.
+_COUNTRIES = "au|br|ch|cn|cz|de|dk|eu|fi|fr|gr|hu|info|jp|kr|ly|nl|nz|pl|pt|ru|tr|tv|ua|uk|vn|za"
+_NOT_URL = r"""\s`()<>"“”«»—…\p{Extended_Pictographic}\u3000-\u303f\uff00-\uff65"""
 # An address holds brackets only in pairs, and does not end in punctuation. Ideographs can only start a part of it.
 _URL_PART = rf"\([^()\s]{{0,99}}\)|(?<=[/=#_])[{p.UNSPACED}]++|(?!\[\d+\])[^{_NOT_URL}{p.UNSPACED}]"
 _URL_TAIL = rf"(?:{_URL_PART}){{1,2000}}(?<![.,;:!?'’\[\]*])"
@@ -24,9 +26,12 @@ _URL_TAIL = rf"(?:{_URL_PART}){{1,2000}}(?<![.,;:!?'’\[\]*])"
 _PATTERN = rf"""
     (?<!{_W})(?:
         (?i:[a-z]{{2,9}}://|www\.|mailto:(?=\S{{1,64}}@)){_URL_TAIL}
-      | {_W}[{_W}.+'’-]{{0,63}}@{_W}+(?:[.-]{_W}+)*  # a mail address
+      | {_W}[{_W}.%+'’-]{{0,63}}@{_W}+(?:[.-]{_W}+)*  # a mail address
       | {_W}[{_W}.-]{{0,63}}\.(?:{_ENDINGS})(?:\.[a-z]{{2}})?(?!{_W})(?:/{_URL_TAIL})?  # a site or a file
-      | [@\#](?!\d){_W}+  # a mention or a topic
+      | (?:[a-z\d-]{{1,63}}\.){{1,5}}  # any other site, with a path or a country
+        (?:[a-z]{{2,6}}/{_URL_TAIL}|(?<=[a-z]{{3}}\.)(?:{_COUNTRIES})(?!{_W}))
+      | [@\#](?!\d++\w{{0,2}}+(?!\w)){_W}+  # a mention or a topic, but not @5pm or #1
+      | (?<!\S)[@\#](?!\d)\w{{1,20}}(?!\w)  # one in a script without spaces
       | (?:\d{{1,3}}|\d{{0,9}}(?:\p{{L}}|[kcdmµμn]m|mc|ft|yd))[{p.SUPERSCRIPTS}]+  # a power
     )
   | (?P<emoticon>[:;=][-'’]?\)+ | (?<!\w)(?:[:;=]-?[DPOp]\b|<3\b)|[:;]-?\(+(?!\S) | \^_*\^ | -_-)
@@ -129,7 +134,7 @@ def _matches(text: str) -> Iterator[Any]:
 
 
 def _list_markers(text: str, pieces: p.Pieces) -> Iterator[re.Match[str]]:
-    """A wrapped line too can start with `25.`, or a dash, so those count only beside another item of their list."""
+    """A wrapped line too can start with `25.`, or a dash, so those count only after a colon or beside another item."""
     lines = np.flatnonzero(pieces.spacing[:-1] >= p.LINE)
     opens = pieces.spacing[lines] == p.PARAGRAPH
     markers = [
@@ -139,5 +144,11 @@ def _list_markers(text: str, pieces: p.Pieces) -> Iterator[re.Match[str]]:
     ]
     places = Counter(place for _, place, _ in markers)
     for marker, (paragraph, rank), is_first in markers:
-        if is_first or marker["bullet"] or sum(places[paragraph, rank + step] for step in (-1, 0, 1)) > 1:
+        after_colon = text[max(marker.start() - 20, 0) : marker.start()].rstrip().endswith((":", "："))
+        if (
+            is_first
+            or after_colon
+            or marker["bullet"]
+            or sum(places[paragraph, rank + step] for step in (-1, 0, 1)) > 1
+        ):
             yield marker

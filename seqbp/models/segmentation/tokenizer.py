@@ -79,7 +79,7 @@ class Tokenizer:
         self, texts: Iterable[str], *, multiwords: bool = True, exact_offsets: bool = False
     ) -> list[list[Sentence]]:
         """What `tokenize` returns for each of some texts, with the same options. It is far faster on short ones."""
-        if isinstance(texts, str):
+        if isinstance(texts, str) or not isinstance(texts, Iterable):
             raise SeqbpError("the texts to tokenise must be a list of strings; for one text, use `tokenize`")
         texts = list(map(_checked, texts))
         origins = bounds_of([len(text) + 1 for text in texts])
@@ -152,6 +152,8 @@ class Tokenizer:
 
     def windows(self, chunks: Iterable[str]) -> Iterator[Window]:
         """The first half of `stream`: yield parts of the text that other processes can give to `sentences`."""
+        if not isinstance(chunks, Iterable):
+            raise SeqbpError(f"a text comes as strings, or as an open file, and not as a {type(chunks).__name__}")
         return windows(self._model, self._kept, map(_checked, chunks))
 
     def sentences(self, window: Window, *, multiwords: bool = True, exact_offsets: bool = False) -> list[Sentence]:
