@@ -1,9 +1,11 @@
 """`seqbp annotate`."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from itertools import chain, starmap
 from typing import Any
 
 import click
@@ -15,8 +17,10 @@ from seqbp.cli.tagging.parts import Part, divide
 from seqbp.cli.tagging.request import Request
 from seqbp.corpus.formats import prose, read_file
 from seqbp.corpus.formats.detection import SUFFIXES, is_conllu
+from seqbp.corpus.reading import open_files
+from seqbp.corpus.streams.entries import Item
 from seqbp.corpus.streams.options import Options
-from seqbp.corpus.streams.sources import TextFile, list_files, open_text
+from seqbp.corpus.streams.sources import TextFile
 
 _INPUTS, _OUTPUTS = ("text", "conllu", "tokens"), ("conllu", "tsv", "csv", "jsonl")
 
@@ -60,15 +64,13 @@ def _format_for(output: str) -> str:
 
 
 def _read_parts(request: Request, options: Options) -> Iterator[Part]:
+    read = partial(_read, request)
     if request.text is not None:
-        yield from _parts_of(TextFile("--text", io.StringIO(request.text, newline=""), options), request)
-        return
-    for path in [path for source in request.files or "-" for path in list_files(source)]:
-        with open_text(path, options) as file:
-            yield from _parts_of(file, request)
+        return divide(False, *read(TextFile("--text", io.StringIO(request.text, newline=""), options)))
+    return chain.from_iterable(starmap(divide, open_files(request.files or "-", options, read)))
 
 
-def _parts_of(file: TextFile, request: Request) -> Iterator[Part]:
+def _read(request: Request, file: TextFile) -> tuple[str, Iterable[Item]]:
     """Only a suffix, or the ten columns of CoNLL-U, make a file anything but text."""
     format = file.options.format or ("conllu" if is_conllu(file) else SUFFIXES.get(file.suffix, "text"))
     if format not in _INPUTS:
@@ -79,4 +81,4 @@ def _parts_of(file: TextFile, request: Request) -> Iterator[Part]:
     if request.lines and format != "text":
         raise seqbp.SeqbpError(f"{file.name}: --lines is for raw text, and this is {format}")
     file.options = replace(file.options, format=format)
-    return divide(False, *(("text", prose.read_lines(file)) if request.lines else read_file(file)))
+    return ("text", prose.read_lines(file)) if request.lines else read_file(file)

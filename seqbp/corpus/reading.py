@@ -15,7 +15,7 @@ from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.streams.columns import Columns
 from seqbp.corpus.streams.entries import Entry, Item, entries_of
 from seqbp.corpus.streams.options import Column, CorpusOrTagger, Options
-from seqbp.corpus.streams.sources import list_files, open_text
+from seqbp.corpus.streams.sources import TextFile, list_files, open_text
 from seqbp.corpus.tagsets import TRACE, check_tagset, retagged, universal_map, without_traces
 from seqbp.corpus.ud.sources import TreebankFile, is_ud_source, treebank_files
 from seqbp.errors import SeqbpError
@@ -131,7 +131,9 @@ def as_corpus(corpus: Any, like: CorpusOrTagger | None = None) -> Corpus:
     return read_corpus(corpus, like=like) if _names_sources(corpus, must_exist=True) else corpus_of(corpus)
 
 
-def open_files(source: Any, options: Options) -> Iterator[tuple[bool, str, Iterable[Item]]]:
+def open_files(
+    source: Any, options: Options, read: Callable[[TextFile], tuple[str, Iterable[Item]]] = read_file
+) -> Iterator[tuple[bool, str, Iterable[Item]]]:
     """For each input: whether it has a byte-order mark, its format and its contents. It is open until the next."""
     check_format(options.format, options.tagging)
     for each in _expand(source):
@@ -140,10 +142,10 @@ def open_files(source: Any, options: Options) -> Iterator[tuple[bool, str, Itera
             yield False, "nltk", (Entry(sentence, "nltk", corpus.column) for sentence in corpus)
         elif isinstance(each, TreebankFile):
             with open_text(each.path, _for_treebank(options)) as file:
-                yield file.has_mark, *read_file(file)
+                yield file.has_mark, *read(file)
         elif isinstance(each, str):
             with open_text(each, options) as file:
-                yield file.has_mark, *read_file(file)
+                yield file.has_mark, *read(file)
         else:
             raise SeqbpError(f"expected a file, a folder, '-', 'ud:NAME' or 'nltk:NAME', not {reprlib.repr(each)}")
 

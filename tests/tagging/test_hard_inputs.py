@@ -77,7 +77,8 @@ def test_long_runs_of_combining_marks(marks):
     tagger, word = seqbp.load("en"), "a" + marks * 100_000
     tagger.tag(seqbp.tokenize("It is café.")[0])
     start = time.process_time()
-    assert tagger.tag([word])[0][0] == "".join(seqbp.tokenize(word)[0].words) == word
+    is_whole = tagger.tag([word])[0][0] == "".join("".join(each.words) for each in seqbp.tokenize(word)) == word
+    assert is_whole  # named, or pytest would spend minutes on showing a difference
     assert time.process_time() - start < 10  # a minute or more if it is quadratic
 
 

@@ -26,6 +26,7 @@ _WEIGHT_STEP = 1 / 16  # the unit of the weights, which training rounds to int8
 LEXICON_KEYS = 9
 _FEATURES, _FEATURES_OF_NONE = 26, 6
 _FAMILIAR = 2  # from this level on, a word is offered only lemmas that are known
+_TELLING = 4  # a rule's level of support and the letters that it tests, for it to offer a new lemma
 _Keys = tuple[int, ...]
 _Features = tuple[tuple[int, int], ...]  # each is a pair of values
 _NEGLIGIBLE = 0.005  # a gradient that moves no weight
@@ -221,7 +222,8 @@ def _features(
 @helper
 def _offer(ranker: Ranker, token: _Token, rule: int, cut: int, found: Candidates, total: int) -> int:
     """Add the rule's distinct casings after the `total` candidates so far, with their scores. Returns the new total."""
-    lower_lemma = 0
+    # A rule that few words have, and that tests few letters, fits by chance.
+    lower_lemma, is_idle = 0, rule > 0 and ranker.support[token.fold, rule] + len(token.word) - cut < _TELLING
     for casing in (LOWER, KEEP, TITLE):
         lemma = view(found.spelling, 0, rewrite(ranker.rules, rule, casing, token.word, found.spelling))
         key = form_key(lemma)
@@ -231,7 +233,7 @@ def _offer(ranker: Ranker, token: _Token, rule: int, cut: int, found: Candidates
             continue
         keys = _lexicon_keys(token.exact, token.lower, token.tag, token.tags, key, lower_lemma)
         known = _level(ranker, token.fold, keys[2])
-        if not known and (token.seen_tagged >= _FAMILIAR or ranker.rules.truncates[rule]):
+        if not known and (token.seen_tagged >= _FAMILIAR or ranker.rules.truncates[rule] or is_idle):
             break
         prior, features = _features(ranker, token, rule, cut, casing, lemma, keys)
         found.chances[total] = prior + _score(ranker, features, found.features[total])

@@ -12,9 +12,10 @@ from seqbp._jit.hashing import ABSENT
 from seqbp._jit.policy import entry, helper
 from seqbp._jit.rows import Ragged, row
 from seqbp._support.arrays import Array
-from seqbp.models.pruned.dictionary import ANY, CONTEXTS, TagLists
+from seqbp.models.pruned.dictionary import ANY, CONTEXTS, INPUTS, TagLists
 
 CANDIDATES = 8  # for each token, at most
+_ENOUGH = 12  # tags in a pool, for it to do without all those that its input columns allow
 BEAM = 12.0  # nats behind the best candidate
 
 
@@ -132,7 +133,7 @@ def _fill_pool(evidence: Evidence, token: int, pool: _Pool) -> int:
     lists, fold, count = evidence.lists, evidence.folds[token], 0
     for context in range(CONTEXTS):
         found = evidence.found[token, context]
-        if found == ABSENT or (context == ANY and count):
+        if found == ABSENT or (context == ANY and count) or (context == INPUTS and count >= _ENOUGH):
             continue
         for at in range(lists.starts[found], lists.starts[found + 1]):
             tag, chosen = lists.tags[at], lists.bins[fold, at]

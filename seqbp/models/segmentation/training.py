@@ -35,7 +35,7 @@ class Effort(NamedTuple):
 QUICK, THOROUGH = Effort(4, 30, 2, 6), Effort(16, 60, 1, 20)
 QUICK_GAPS = 5  # gaps with features that quick training visits, for each token
 GAP_RATE, CUT_RATE, EDGE_RATE, LAST_DECAY = 0.1, 0.4, 0.4, 0.1
-INITIAL_ACCUMULATOR, BASE_ACCUMULATOR = 0.3, 300.0  # AdaGrad's; what a base has learned moves slowly
+INITIAL_ACCUMULATOR, BASE_ACCUMULATOR = 0.3, 1000.0  # AdaGrad's; what a base has learned moves slowly
 PRODUCTIVE_TYPES, PRODUCTIVE_SHARE = 3, 0.1  # of the different tokens that have an affix, those that are cut there
 RUN, LARGEST_BATCH = 64, 2048  # gaps
 _STATES = len(p.STATES)
