@@ -42,11 +42,12 @@ class Lattice:
         for column, stage in source.earlier.items():
             if column not in batch.columns:
                 batch.columns[column] = _given_or_predicted(column, stage, batch)
-        mask = source.mask(batch, allowed)
+        mask = source.mask(batch, allowed) if source.lexicon or allowed is not None else None
         if isinstance(model, PrunedCrf):
             self._unmasked = _over_candidates(source, model, batch, mask, wanted)
         else:
-            self._unmasked = source.without_forbidden(model.potentials(batch))
+            potentials = model.potentials(batch)
+            self._unmasked = source.without_forbidden(potentials) if source.forbidden else potentials
         self._mask = None if mask is None else self.by_state(mask)
         self.potentials = self._unmasked if self._mask is None else self._unmasked.masked(self._mask)
 

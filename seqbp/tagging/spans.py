@@ -1,13 +1,14 @@
 """The exact probabilities of spans, boundaries included."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from seqbp._jit.rows import Ragged
 from seqbp._support.arrays import Array, bounds_of
+from seqbp._support.collector import collector_paused
 from seqbp.corpus.spans import Scheme
 from seqbp.engine import passes
 from seqbp.engine.constrained import SpanSearch, constrained_pass
@@ -56,13 +57,13 @@ class SpanEvents:
         # No span is likelier than its first token's label. A bound that is met exactly must survive rounding.
         starts, labels = np.nonzero(marginals @ self._members.T >= threshold * (1 - 1e-9))
         which, stops, probabilities = self._search(posterior, starts, np.zeros_like(starts), labels, threshold)
-        bounds, columns = posterior.forest.bounds.tolist(), (starts[which], stops, labels[which], probabilities)
-        found: list[list[LikelySpan]] = [[] for _ in bounds[1:]]
-        for start, stop, label, probability in sorted(zip(*(column.tolist() for column in columns))):
-            index = bisect_right(bounds, start) - 1
-            first = bounds[index]
-            found[index].append(LikelySpan(start - first, stop - first, self.labels[label], probability))
-        return found
+        order, bounds = np.lexsort((labels[which], stops, starts[which])), posterior.forest.bounds
+        starts, names = starts[which][order], np.array(self.labels, object)[labels[which][order]]
+        firsts = bounds[bounds.searchsorted(starts, "right") - 1]
+        columns = starts - firsts, stops[order] - firsts, names, probabilities[order]
+        with collector_paused():
+            spans = list(map(LikelySpan, *(column.tolist() for column in columns)))
+            return [spans[first:last] for first, last in pairwise(starts.searchsorted(bounds).tolist())]
 
     def _search(
         self, posterior: Potentials, starts: Array, stops: Array, labels: Array, threshold: float

@@ -5,7 +5,7 @@ P(tags | words) is in proportion to exp(the sum of the scorers' scores for those
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from seqbp.engine.edges.dense import Tables
 from seqbp.engine.potentials import Potentials
 from seqbp.features.batch import Batch
 from seqbp.features.structure import Structure
-from seqbp.models.crf.scorers import Scorers, load_scorers, saved_scorers
+from seqbp.models.crf.scorers import Scorers, load_scorers, saved_scorers, total_scores
 from seqbp.models.labels import well_formed_pairs
 
 
@@ -41,7 +41,7 @@ class Crf:
 
     def potentials(self, batch: Batch) -> Potentials:
         layout = self.structure.layout(batch)
-        scores = reduce(np.add, [scorer.scores(batch, layout) for scorer in self.scorers])
+        scores = total_scores(self.scorers, batch, layout)
         return Potentials(scores, layout.forest(batch.describe_token), self.transitions, layout.types, batch.describe)
 
     def reasons(self, batch: Batch, position: int) -> Iterator[tuple[str, Array]]:

@@ -47,6 +47,13 @@ Scorers = tuple[TemplateScorer, *tuple[Scorer, ...]]  # the first has the lexico
 SCORERS: dict[str, Any] = {TemplateScorer.name: TemplateScorer}
 
 
+def total_scores(scorers: Scorers, batch: Batch, layout: Layout) -> Array:
+    total = scorers[0].scores(batch, layout)
+    for scorer in scorers[1:]:
+        total += scorer.scores(batch, layout)
+    return total
+
+
 def saved_scorers(scorers: Scorers) -> dict[str, Any]:
     fields = {name: value for scorer in scorers for name, value in scorer.saved().items()}
     return {"scorers": [scorer.name for scorer in scorers]} | fields

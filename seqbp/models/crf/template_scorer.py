@@ -82,8 +82,8 @@ class TemplateScorer:
         tokens = template.tokens_of(found.numbers, known, self.inputs.of_tokens(batch, layout).keys, layout, new)
         scores = np.empty((len(batch.words), self.weights.quantised.shape[1]))
         score_tokens(context_templates, self.weights.packed, tokens, known_scores, new_scores, scores)
-        if self._opening_quote and len(quotes := (found.keys == self._opening_quote[0]).nonzero()[0]):
-            scores[quotes] += self._opening_quote[1]
+        if self._opening_quote and _OPENING_QUOTE in batch.words:
+            scores[found.keys == self._opening_quote[0]] += self._opening_quote[1]
         if self.inputs.has_features:
             score_custom_features(self.weights.packed, *self.inputs.features(batch), scores)
         return scores

@@ -8,7 +8,7 @@ The posterior is exact over the candidates: each token's states are its own, and
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from seqbp.corpus.spans import Scheme
 from seqbp.engine.edges.dense import PaddedTables
 from seqbp.features.batch import Batch
 from seqbp.features.structure import Layout, Structure
-from seqbp.models.crf.scorers import Scorers, load_scorers, saved_scorers
+from seqbp.models.crf.scorers import Scorers, load_scorers, saved_scorers, total_scores
 from seqbp.models.labels import Labels
 from seqbp.models.model import PrunedPotentials
 from seqbp.models.pruned.candidates import CANDIDATES, Candidates, Evidence, Wanted, choose_candidates
@@ -54,7 +54,7 @@ class PrunedCrf:
             len(batch.words),
             wanted or Labels.free(self.tags, len(batch.words)),
         )
-        scores = reduce(np.add, [scorer.scores(batch, layout) for scorer in self.scorers])
+        scores = total_scores(self.scorers, batch, layout)
         found = self.dictionary.find(batch, self.scorers[0].inputs.of_tokens(batch, layout).keys)
         evidence = Evidence(
             scores, self._columns, self.dictionary.lists, found, np.zeros(count, np.int64), self.bin_weights
