@@ -21,6 +21,7 @@ Vocabulary = tuple[Sequence[str], Array]  # words, and how often each was seen
 
 _TELLING_WORDS = 1000  # the commonest of a vocabulary
 _COMMON_IN_ENGLISH = 3  # times that the bundled tokeniser's treebank has a word
+_FEWEST = 5000  # words of English that can teach another style
 _SAMPLE, _DISAGREEMENT = 400, 0.012  # sentences; the share of their words that treebanks alike in style differ on
 
 
@@ -97,7 +98,7 @@ def own_tokenizer(
     has_forms = corpus.reading.get("word_column", "form") == "form" or corpus.format != "conllu"
     if not (choice and has_forms and records_spacing(corpus)):
         return base
-    if base is None and (base := english_for(*vocabulary)) and _agrees(base, corpus):
+    if base is None and (base := english_for(*vocabulary)) and (vocabulary[1].sum() < _FEWEST or _agrees(base, corpus)):
         return None
     return train_tokenizer(corpus, rng, base=base, thorough=thorough)
 

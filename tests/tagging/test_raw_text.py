@@ -147,7 +147,7 @@ def test_an_old_english_model_takes_raw_text(path):
 
 
 def test_a_small_english_corpus_gets_the_bundled_tokeniser(sample):
-    assert seqbp.train(sample, "hmm").tokenizer is seqbp.train_pipeline(sample[:20]).tokenizer is seqbp.tokenizer("en")
+    assert seqbp.train(sample * 3, "hmm").tokenizer is seqbp.train_pipeline(sample[:20]).tokenizer is seqbp.tokenizer("en")
 
 
 def test_english_in_another_style_corrects_the_bundled_tokeniser():
@@ -155,7 +155,7 @@ def test_english_in_another_style_corrects_the_bundled_tokeniser():
     corpus = [
         seqbp.Sentence(["It", "is", "a", word, "plan", "."], ["X"] * 6, text=f"It is a {word} plan.") for word in words
     ]
-    (sentence,) = seqbp.train(corpus * 40, "hmm").tokenizer.tokenize("Dr. Lee can't see a well-known plan.")
+    (sentence,) = seqbp.train(corpus * 150, "hmm").tokenizer.tokenize("Dr. Lee can't see a well-known plan.")
     assert sentence.words == ["Dr.", "Lee", "ca", "n't", "see", "a", "well-known", "plan", "."]
 
 
