@@ -3,7 +3,6 @@ import pickle
 import random
 import re
 import tracemalloc
-import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise, product
 
@@ -16,55 +15,12 @@ from seqbp.corpus.sentence import Multiword, Sentence
 from seqbp.errors import SeqbpError
 from seqbp.models.segmentation import windows
 from seqbp.models.segmentation.constraints import KeptWords
-from seqbp.models.segmentation.english import with_english_examples
 from seqbp.models.segmentation.model import Passage
 from seqbp.models.segmentation.tokenizer import read_tokenizer, tokenizer_fields
 from seqbp.models.segmentation.training import train_tokenizer
 from seqbp.models.segmentation.treebank import records_spacing
 from tests.samples import run_python
 
-SPELLINGS = {
-    "as written": lambda text: text,
-    "curly": lambda text: text.replace(" '", " ‘").replace("'", "’").replace('"|', "“|").replace('"', "”"),
-    "decomposed": lambda text: unicodedata.normalize("NFD", text),
-    "no-break spaces": lambda text: text.replace(" ", "\u00a0"),
-}
-# The words expected, with "|" at each cut that has no space in the text.
-ENGLISH_WORDS = [
-    "Time flies like an arrow|.",
-    "I do|n't|, ca|n't and wo|n't|; she|'s sure they|'ll say we should|n't|'ve|.",
-    "DO|N'T go|: I|'m gon|na say I can|not|, and you do|nt wan|na|.",
-    "The dogs|' bowls|, O'Neill|'s hat and the U.S.|'s debt at five o'clock",
-    "\"|Well|,|\" he said|, '|maybe|'|.",
-    "a well|-|known non-profit|'s e-mail to re-enter|--|or not|—|now",
-    "(|see https://example.org/a-b?x=1&y=2|)|, www.example.org/Cat_(film) or example.co.uk/a|.",
-    "Write to <|jo.o'hara+tag@mail.example.org|>|, @jo_h or read notes.txt #today|.",
-    "fine|:) sad :-( ha ;D <3 ^_^ but x|<|3",
-    "$|1,234.50 is 12.5|% of .75|, not 10|-|20 in v1.2.3",
-    "At 10:30|pm or 5|p.m. on 3/14/2021|, 2021-03-14 or the 3rd|, call 555-010-0199|.",
-    "the 1990's|, '80s and 1970s weigh 5|kg",
-    "Dr. J. R. Lee|, Ph.D.|, of AT&T Inc. left|, e.g. with Mr.|Kim and|/|or me|.",
-    "They sell pens|, ink|, etc|.",
-    "Wait|... what|?! No|!!! Oh|…",
-    "the naïve café|'s crème brûlée",
-    "Привет|, мир|! नमस्ते दुनिया|। مَرْحَبًا สวัสดี 你好|，|世界|。",
-    "See Fig. 3 and order No. 512|, 'cause H₂O covers 5m²|.",
-]
-ENGLISH_SENTENCES = [
-    "It rained. |Did it? |Yes! |so we left.",
-    "Dr. Lee met J. A. Smith of Acme Inc. on Jan. 5 in the U.S. Senate.",
-    "We sell ink, pens, etc. |They sell vitamin C. |It works.",
-    'He said "Go home." |"Why?" she asked. |(Nobody knew.) |Fine.',
-    "He said “Go home.” |“Why?” she asked.",
-    "Well... maybe not… or so. |Hmm... |Yes.",
-    "Great! :) |Lovely! 😀 |Bye.",
-    "1. Read No. 5 first. |2. Pay 3.50 in 2020. |No. |Never.",
-    "See www.example.org. |Then call f.open now.",
-    "你好。|再见。",
-    "A line that is\nwrapped, and\r\nwrapped\ragain.",
-    "He was only\n25. |Then he read chapter\n1. |It was long\n– very long.",
-    "It rained.[1][2] |Then it stopped.¹ |We left.[a]",
-]
 WHOLE = [
     "https://example.org/a-b?x=1&y=2", "www.example.org/Cat_(film)", "https://zh.example.org/wiki/中文", "example.com",
     "jo.o'hara+tag@mail.example.org", "@jo_h", "@élise", "#today",
@@ -137,33 +93,9 @@ def any_language(request):
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture(scope="module")
-def english(ewt):
-    rng = np.random.default_rng(0)
-    return train_tokenizer(with_english_examples(ewt["train"], rng), rng, thorough=True)
-
-
-@pytest.mark.parametrize("spelling", SPELLINGS)
-@pytest.mark.parametrize("marked", ENGLISH_WORDS)
-def test_english_words(english, marked, spelling):
-    marked = SPELLINGS[spelling](marked)
-    assert words_of(english, marked.replace("|", "")) == marked.replace("|", " ").split()
-
-
 def assert_sentences(tokenizer, marked):
     found = [sentence.text for sentence in tokenizer.tokenize(marked.replace("|", ""))]
     assert found == [part.strip() for part in marked.split("|")]
-
-
-@pytest.mark.parametrize("marked", ENGLISH_SENTENCES)
-def test_english_sentences(english, marked):
-    assert_sentences(english, marked)
-
-
-def test_a_final_abbreviation_gives_its_dot_to_the_sentence(english):
-    first, second = english.tokenize("Pens, etc. are sold by Acme Inc. They last.")
-    assert first.words == ["Pens", ",", "etc.", "are", "sold", "by", "Acme", "Inc", "."]
-    assert second.words == ["They", "last", "."]
 
 
 @pytest.mark.parametrize("word", WHOLE)
@@ -434,7 +366,8 @@ def test_accuracy_on_treebanks(data, name, words, sentences):
     assert found[0] > words and found[1] >= sentences
 
 
-def test_a_small_corpus_does_not_spoil_its_base(english, ewt, sample):
+def test_a_small_corpus_does_not_spoil_its_base(ewt, sample):
+    english = seqbp.tokenizer("en")
     before = f1_scores(english, ewt["dev"])
     after = f1_scores(train_tokenizer(sample, np.random.default_rng(0), base=english), ewt["dev"])
     assert before[0] > 99.2 and before[1] > 89

@@ -27,6 +27,8 @@ WORDS = [
     "Wait|... what|?! No|!!! Oh|…",
     "naïve café|'s crème|-|brûlée",
     "Привет|, мир|! नमस्ते दुनिया|। مَرْحَبًا สวัสดี 你好|，|世界|。",
+    "See Fig. 3 and order No. 512|, 'cause H₂O covers 5m²|.",
+    "Its knot lets John F. Kennedy climb Mont Blanc on everyday birthdays|.",
     "go|👩‍👩‍👧|👍🏽|❤️|🇫🇷|🇩🇪 1️⃣ soft\u00adhyphen",
 ]
 SPELLINGS = {
@@ -60,6 +62,9 @@ def test_words(marked, spelling):
         "See www.example.org. |Then call f.open now.",
         "你好。|再见。",
         "A line that is\nwrapped, and\r\nwrapped\ragain.",
+        "He was only\n25. |Then he read chapter\n1. |It was long\n– very long.",
+        "It rained.[1][2] |Then it stopped.¹ |We left.[a]",
+        "1. Wash the rice\n|2. Boil the water",
         "A title\n\n|A heading\r\n \t\r\n|Ask Dr.\r\r|Who\u2029|else",
     ],
 )

@@ -147,7 +147,9 @@ def test_an_old_english_model_takes_raw_text(path):
 
 
 def test_a_small_english_corpus_gets_the_bundled_tokeniser(sample):
-    assert seqbp.train(sample * 3, "hmm").tokenizer is seqbp.train_pipeline(sample[:20]).tokenizer is seqbp.tokenizer("en")
+    assert (
+        seqbp.train(sample * 3, "hmm").tokenizer is seqbp.train_pipeline(sample[:20]).tokenizer is seqbp.tokenizer("en")
+    )
 
 
 def test_english_in_another_style_corrects_the_bundled_tokeniser():
