@@ -31,7 +31,7 @@ class Batch:
             self.ends.append(len(self.words))
         self.bounds = np.array(self.ends)
         try:
-            self.codes = encode(self.words)
+            self.codes = encode(self.words, False)  # of their plain spellings
         except TypeError:
             for index, sentence in enumerate(self.sentences):
                 self._given[index] = list(sentence.words)
@@ -40,6 +40,11 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self._given)
+
+    @cached_property
+    def literal_codes(self) -> Array:
+        """As `codes`, with ligatures and soft hyphens as they are written."""
+        return self.codes if "".join(self.words).isascii() else encode(self.words)
 
     @cached_property
     def sentences(self) -> list[Sentence]:

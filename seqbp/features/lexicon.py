@@ -11,7 +11,8 @@ from seqbp._jit.hashing import ABSENT, KeyTable, distinct
 from seqbp._support.archive import MAX_COUNT, Parts, require
 from seqbp._support.arrays import Array
 from seqbp.features.attributes import TagCounts
-from seqbp.features.spelling import Found, alphabet, encode, keys_of, look_up
+from seqbp.features.batch import Batch
+from seqbp.features.spelling import Found, alphabet, encode, keys_of, look_up, plain_words
 
 # The Penn Treebank's spellings, and the marks that each stands for, in order of preference.
 _PENN_MARKS = {
@@ -21,10 +22,15 @@ _COMMON = 1600  # a CRF of any size keeps so many words' scores, and reads the r
 
 
 class Lexicon:
-    """Entry e says that words[entries[e, 0]] took tags[entries[e, 1]] counts[e] times. Entries are sorted."""
+    """Entry e says that words[entries[e, 0]] took tags[entries[e, 1]] counts[e] times. Entries are sorted.
 
-    def __init__(self, tags: tuple[str, ...], words: Sequence[str], entries: Array, counts: Array) -> None:
-        self.tags, self.words, self.entries, self.counts = tags, words, entries, counts
+    It holds and looks up plain spellings, unless it is `literal`, as those of formats 1 and 2 are.
+    """
+
+    def __init__(
+        self, tags: tuple[str, ...], words: Sequence[str], entries: Array, counts: Array, literal: bool = False
+    ) -> None:
+        self.tags, self.words, self.entries, self.counts, self.literal = tags, words, entries, counts, literal
         codes = encode(words)
         self.text, keys, _, _ = look_up(codes, len(words))
         self.index = KeyTable.of(keys)
@@ -38,14 +44,17 @@ class Lexicon:
         self._pooled, self._pool_of = unique_pairs(groups[entries[:, 0]], entries[:, 1], len(tags))
 
     def saved(self) -> dict[str, Any]:
-        return {"words": list(self.words), "lexicon_entries": self.entries, "lexicon_counts": self.counts}
+        fields = {"words": list(self.words), "lexicon_entries": self.entries, "lexicon_counts": self.counts}
+        return fields | {"literal": True} if self.literal else fields
 
     @staticmethod
     def load(parts: Parts, tags: tuple[str, ...]) -> "Lexicon":
         words = load_words(parts)
         entries = parts.array("lexicon_entries", np.int64, (None, 2), 0, [len(words) - 1, len(tags) - 1])
         require(bool(np.all(np.diff(entries @ [len(tags), 1]) > 0)), "its lexicon is not sorted")
-        return Lexicon(tags, words, entries, parts.array("lexicon_counts", np.float64, (len(entries),), 0, MAX_COUNT))
+        counts = parts.array("lexicon_counts", np.float64, (len(entries),), 0, MAX_COUNT)
+        literal = parts.value("literal", bool) if "literal" in parts.header else parts.version < 3
+        return Lexicon(tags, words, entries, counts, literal)
 
     def with_counts(self, counts: Array) -> "Lexicon":
         other = copy.copy(self)
@@ -79,8 +88,9 @@ class Lexicon:
         table[:, 1] = words[table[:, 1]]
         return table
 
-    def find(self, codes: Array, count: int, limit: int | None = None) -> Found:
-        return look_up(codes, count, self._table, len(self.words) if limit is None else limit)
+    def find(self, batch: Batch, limit: int | None = None) -> Found:
+        codes = batch.literal_codes if self.literal else batch.codes
+        return look_up(codes, len(batch.words), self._table, len(self.words) if limit is None else limit)
 
 
 def load_words(parts: Parts) -> tuple[str, ...]:
@@ -100,9 +110,10 @@ def unique_pairs(first: Array, second: Array, width: int) -> tuple[Array, Array]
     return np.stack(np.divmod(codes, width), axis=1), which
 
 
-def number_words(words: Sequence[str], known: Sequence[str] = ()) -> tuple[list[str], Array]:
-    """`known` followed by the new words, the commonest first; and each word's place in that list."""
-    every = [*known, *words]
+def number_words(words: Sequence[str], old: Lexicon | None) -> tuple[list[str], Array]:
+    """The `old` words followed by the new ones, the commonest first; and each word's place in that list."""
+    known = old.words if old else ()
+    every = [*known, *(words if old and old.literal else plain_words(words))]
     numbers = KeyTable(len(known)).number(keys_of(every))
     counts = np.bincount(numbers)
     order = np.concatenate([np.arange(len(known)), len(known) + np.argsort(-counts[len(known) :], kind="stable")])
@@ -117,7 +128,7 @@ class LexiconCounter:
     def __init__(
         self, words: Sequence[str], tags: tuple[str, ...], observations: tuple[Array, ...], old: Lexicon | None
     ) -> None:
-        vocabulary, self.numbers = number_words(words, old.words if old else ())
+        vocabulary, self.numbers = number_words(words, old)
         self._tokens, seen_tags, self._weights = observations
         seen_words, weights = self.numbers[self._tokens], self._weights
         if old:
@@ -126,7 +137,8 @@ class LexiconCounter:
             weights = np.concatenate([weights, old.counts])
         entries, which = unique_pairs(seen_words, seen_tags, len(tags))
         self._entry_of = which[: len(self._tokens)]
-        self.lexicon = Lexicon(tags, vocabulary, entries, np.bincount(which, weights).astype(np.float64))
+        counts = np.bincount(which, weights).astype(np.float64)
+        self.lexicon = Lexicon(tags, vocabulary, entries, counts, bool(old and old.literal))
 
     def without(self, tokens: Array) -> Lexicon:
         left_out = np.isin(self._tokens, tokens, kind="table")

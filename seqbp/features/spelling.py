@@ -18,6 +18,9 @@ _CASELESS, _COLON = ord("o"), ord(":")
 _CLASSES = {"Lu": "X", "Lt": "X", "Ll": "x", "Nd": "d", "Lo": "o", "Lm": "o", "Mn": "o", "Mc": "o"}
 _SCRIPTS = {"h": range(0x3041, 0x30A0), "k": range(0x30A1, 0x30FD)}  # kana do in Japanese what case does
 _TYPOGRAPHY = {"‘": "'", "’": "'", "“": '"', "”": '"'}
+_LIGATURES = "ﬀﬁﬂﬃﬄﬅﬆĲĳﬓﬔﬕﬖﬗ"  # those of typesetting; æ and œ are letters
+_PLAIN = {"\u00ad": ""} | {ligature: unicodedata.normalize("NFKC", ligature) for ligature in _LIGATURES}
+_TO_PLAIN = str.maketrans(_PLAIN)
 _MARKS = re.compile(r"[^\w\0-\u02ff]{32,}")  # every long run of combining marks is within one of these
 
 
@@ -49,12 +52,30 @@ def alphabet() -> Alphabet:
     return Alphabet(folded, classes)
 
 
-def encode(words: Sequence[str]) -> Array:
-    """The words' NFC code points, with a zero between words. Raises TypeError if one is not a string."""
+def encode(words: Sequence[str], literal: bool = True) -> Array:
+    """The NFC code points of the words, or of their `plain` spellings, with a zero between words.
+
+    Raises TypeError if one is not a string.
+    """
     joined = "\0".join(words)
     if joined.count("\0") >= max(len(words), 1):
-        return encode([word.replace("\0", "\ufffd") for word in words])
+        return encode([word.replace("\0", "\ufffd") for word in words], literal)
+    if not (literal or joined.isascii() or _is_plain(joined)):
+        joined = "\0".join(map(plain, words))
     return np.frombuffer(composed(joined).encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def plain(word: str) -> str:
+    """With its ligatures spelt out and no soft hyphens, unless it has nothing else."""
+    return word if word.isascii() else word.translate(_TO_PLAIN) or word
+
+
+def plain_words(words: Sequence[str]) -> Sequence[str]:
+    return words if _is_plain("".join(words)) else list(map(plain, words))
+
+
+def _is_plain(text: str) -> bool:
+    return not any(map(text.__contains__, _PLAIN))
 
 
 def composed(text: str) -> str:

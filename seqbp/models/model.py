@@ -29,6 +29,9 @@ class Model(Protocol):
     def structure(self) -> Structure: ...
     @property
     def scheme(self) -> Scheme | None: ...
+    @property
+    def literal(self) -> bool:
+        """Whether it reads ligatures and soft hyphens as they are written, and not as their plain spellings."""
 
     def potentials(self, batch: Batch) -> Potentials: ...
 

@@ -20,7 +20,7 @@ from seqbp.engine.edges.transitions import Transitions, allowed_pairs
 from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.features.batch import Batch
-from seqbp.features.spelling import composed, keys_of, look_up
+from seqbp.features.spelling import composed, keys_of, look_up, plain
 from seqbp.features.structure import ROOT
 from seqbp.models.labels import Labels
 from seqbp.models.loading import model_fields, read_model
@@ -46,8 +46,9 @@ class ConstrainedModel:
         if not isinstance(lexicon, Mapping | None) or not all(isinstance(word, str) for word in lexicon or ()):
             raise SeqbpError("a lexicon is a mapping from each word to a tag or a set of tags")
         entries, added = dict(self.lexicon), defaultdict[str, set[str]](set)
-        for word, choice in (lexicon or {}).items():  # two spellings can be one word in NFC
-            added[composed(word)] |= _allowed_tags(choice, self.model.tags, f"the lexicon's entry for {word!r}")
+        for word, choice in (lexicon or {}).items():  # two spellings can be one word
+            spelt = composed(word if self.model.literal else plain(word))
+            added[spelt] |= _allowed_tags(choice, self.model.tags, f"the lexicon's entry for {word!r}")
         for word, tags in added.items():
             entries[word] = tuple(sorted(tags.intersection(entries.get(word, tags))))
             if not entries[word]:
@@ -128,7 +129,8 @@ class ConstrainedModel:
     def labels(self, batch: Batch) -> Labels:
         """What the lexicon allows for each token."""
         index, labels = self._entries
-        numbers = look_up(batch.codes, len(batch.words), index.table, index.count).numbers
+        codes = batch.literal_codes if self.model.literal else batch.codes
+        numbers = look_up(codes, len(batch.words), index.table, index.count).numbers
         return Labels(labels.tags, labels.numbers.take(numbers, mode="clip"), labels.masks)
 
     def mask(self, batch: Batch, allowed: Sequence[Allowed] | None) -> Array | None:

@@ -48,8 +48,12 @@ class Crf:
         """(a feature, its score for each tag) for a token of a single sentence. They sum to the token's scores."""
         return (reason for scorer in self.scorers for reason in scorer.reasons(batch, position))
 
+    @property
+    def literal(self) -> bool:
+        return self.scorers[0].guesser.lexicon.literal
+
     def unknown(self, batch: Batch) -> Array:
-        return self.scorers[0].guesser.lexicon.find(batch.codes, len(batch.words)).new
+        return self.scorers[0].guesser.lexicon.find(batch).new
 
     def vocabulary(self) -> tuple[Sequence[str], Array]:
         return self.scorers[0].guesser.lexicon.words, self.scorers[0].guesser.lexicon.totals()

@@ -16,7 +16,7 @@ from seqbp.features.custom import keys_and_values, list_features
 from seqbp.features.guesser import Describer, Guesser
 from seqbp.features.inputs import Inputs, column_values
 from seqbp.features.scoring import FeatureWeights, precompute_word_scores, score_custom_features, score_tokens
-from seqbp.features.spelling import encode, keys_of
+from seqbp.features.spelling import keys_of, plain
 from seqbp.features.structure import Layout, Structure
 from seqbp.features.templates import BEYOND, HEAD, NEIGHBOURS, REACH, Templates
 
@@ -74,7 +74,7 @@ class TemplateScorer:
 
     def scores(self, batch: Batch, layout: Layout) -> Array:
         describer, word_templates, context_templates, known, known_scores = self._precomputed
-        found = self.guesser.lexicon.find(batch.codes, len(batch.words), len(known))
+        found = self.guesser.lexicon.find(batch, len(known))
         new, new_scores = known, known_scores  # never read, unless some word is new
         if len(found.new):
             new = describer.describe(found.text, found.new)[0]
@@ -113,7 +113,7 @@ class TemplateScorer:
         structure, lexicon, everything = self.inputs.structure, self.guesser.lexicon, np.arange(len(batch.words))
         layout, words = structure.layout(batch), [lexicon.aliases.get(word, word) for word in batch.words]
         describer = self.guesser.describer(template.word_attributes(self.templates))
-        attributes, counts = describer.describe(lexicon.find(encode(words), len(words)).text, everything)
+        attributes, counts = describer.describe(lexicon.find(Batch([words])).text, everything)
         keys = describer.feature_keys(
             self.templates, attributes, everything, layout, self.inputs.of_tokens(batch, layout)
         )
@@ -124,7 +124,8 @@ class TemplateScorer:
             name, token = f"{attribute}[{NEIGHBOURS[neighbour]}]", tokens[neighbour]
             if not 0 <= token < len(words):
                 return f"{name}=(none)"
-            word, (kind, size) = words[token], template.kind_and_size(attribute)
+            word = words[token] if lexicon.literal else plain(words[token])
+            kind, size = template.kind_and_size(attribute)
             values = {
                 "form": word,
                 "lower": word.lower(),

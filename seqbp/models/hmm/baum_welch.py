@@ -142,8 +142,8 @@ def _normalise(expected: Array, axis: int, old: Array) -> Array:
 def with_words(hmm: Hmm, words: list[str]) -> tuple[Hmm, Array]:
     """The HMM with these words in its lexicon, untagged, and their numbers there."""
     old = hmm.guesser.lexicon
-    vocabulary, numbers = number_words(words, old.words)
-    lexicon = Lexicon(old.tags, vocabulary, old.entries, old.counts)
+    vocabulary, numbers = number_words(words, old)
+    lexicon = Lexicon(old.tags, vocabulary, old.entries, old.counts, old.literal)
     soft = hmm.soft._replace(scales=np.append(hmm.soft.scales, np.ones(len(vocabulary) - len(old.words))))
     return replace(hmm, guesser=replace(hmm.guesser, lexicon=lexicon), soft=soft), numbers
 

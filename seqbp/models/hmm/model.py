@@ -91,7 +91,7 @@ class Hmm:
         return self.transitions_from(counts.log_conditional(counts.smooth_bigrams(self.bigrams) + self.soft.bigrams))
 
     def potentials(self, batch: Batch) -> Potentials:
-        found = self.guesser.lexicon.find(batch.codes, len(batch.words))
+        found = self.guesser.lexicon.find(batch)
         known, log_totals = self.emissions
         scores = known.take(found.numbers, axis=0, mode="clip")
         if len(found.new):
@@ -99,8 +99,12 @@ class Hmm:
         layout = self.structure.layout(batch)
         return Potentials(scores, layout.forest(batch.describe_token), self.transitions, layout.types, batch.describe)
 
+    @property
+    def literal(self) -> bool:
+        return self.guesser.lexicon.literal
+
     def unknown(self, batch: Batch) -> Array:
-        return self.guesser.lexicon.find(batch.codes, len(batch.words)).new
+        return self.guesser.lexicon.find(batch).new
 
     def vocabulary(self) -> tuple[Sequence[str], Array]:
         return self.guesser.lexicon.words, self.guesser.lexicon.totals()

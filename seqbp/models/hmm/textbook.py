@@ -32,6 +32,7 @@ class TableHmm:
     kind = "table"
     structure = Structure()
     scheme = None
+    literal = True  # its words are symbols
 
     @cached_property
     def _index(self) -> KeyTable:
@@ -46,7 +47,7 @@ class TableHmm:
         return log_of(self.emissions)
 
     def numbers(self, batch: Batch) -> Array:
-        found = look_up(batch.codes, len(batch.words), self._index.table, len(self.words))
+        found = look_up(batch.literal_codes, len(batch.words), self._index.table, len(self.words))
         if len(found.new):
             raise ImpossibleError(f"{batch.describe_token(found.new[0])}: no state of this HMM emits that word")
         return found.numbers

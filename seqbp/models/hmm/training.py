@@ -28,7 +28,7 @@ def train_hmm(data: TrainingData, order: int, rng: np.random.Generator, old: Hmm
         return hmm
     hmm = _with_lone_tags(hmm, data)
     lexicon, sentences = hmm.guesser.lexicon, data.sentences_with(~labels.certain)
-    numbers = lexicon.find(data.batch.codes, len(data.batch.words)).numbers
+    numbers = lexicon.find(data.batch).numbers
     text = Text(data.layout, numbers, labels, sentences, 1)
     rounds = track(range(GAP_ROUNDS), "filling gaps", progress, "iteration")
     return reestimate(hmm, text, rounds, cautious_weight(hmm, text))[0]

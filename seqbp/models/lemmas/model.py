@@ -18,7 +18,7 @@ from seqbp.corpus.objects import as_sentence
 from seqbp.corpus.sentence import Sentence
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
-from seqbp.features.spelling import alphabet, composed
+from seqbp.features.spelling import alphabet, composed, plain
 from seqbp.models.lemmas.ranker import Ranker, rank, read_tokens, representatives, room_for
 from seqbp.models.lemmas.rules import IDENTITY, LONGEST, Rule, code_points, decode, index_rules, is_rule
 
@@ -119,7 +119,7 @@ class Lemmatizer:
                 )
             if tag and "upos" not in self.columns:
                 raise SeqbpError(f"this lemmatiser reads no upos column, so give {word!r} without a tag")
-            overrides[composed(word), tag[0] if tag else None] = lemma
+            overrides[composed(plain(word)), tag[0] if tag else None] = lemma
         return replace(self, _overrides=overrides)
 
     def _read(self, sentence: Sentence) -> tuple[Batch, Mapping[str, Sequence[str]]]:
@@ -161,7 +161,7 @@ class Lemmatizer:
         if self._overrides:
             tags = columns["upos"] if "upos" in self.columns else [None] * len(batch.words)
             for at, token in enumerate(chosen[owners].tolist()):
-                word = composed(batch.words[token])
+                word = composed(plain(batch.words[token]))
                 if lemma := self._overrides.get((word, tags[token])) or self._overrides.get((word, None)):
                     lemmas[at], chances[at] = lemma, 1.0
         return lemmas, chances, owners, groups
@@ -210,4 +210,4 @@ def lemma_probabilities(
     """The probability of each token's given lemma, or 0 if it is not among those that would be listed."""
     listed, chances, owners, groups = lemmatizer._rank(batch, columns, 1e-12)
     chance_of = dict(zip(zip(owners.tolist(), listed), chances.tolist()))
-    return np.array([chance_of.get(key, 0.0) for key in zip(groups.tolist(), map(composed, lemmas))])
+    return np.array([chance_of.get(key, 0.0) for key in zip(groups.tolist(), map(composed, map(plain, lemmas)))])

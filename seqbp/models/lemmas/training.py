@@ -36,7 +36,7 @@ def train_lemmatizer(
     if not len(given):
         raise SeqbpError("the corpus has no lemmas to learn from")
     tokens, token_keys = ranker.read_tokens(batch, [columns[name] for name in names])
-    targets = look_up(encode([lemma or "" for lemma in lemmas]), len(lemmas))
+    targets = look_up(encode([lemma or "" for lemma in lemmas], literal=False), len(lemmas))
     folds = batch.folds(_FOLDS).repeat(np.diff(batch.bounds))[given]
 
     words, spelt = (rules.decode(codes).split("\0") for codes in (batch.codes, targets.text.codes))

@@ -42,6 +42,7 @@ class PrunedCrf:
     kind = "crf"
     structure = Structure()
     scheme = None
+    literal = False
 
     @cached_property
     def _columns(self) -> Ragged:
@@ -70,7 +71,7 @@ class PrunedCrf:
             yield name, np.add.reduceat(scores[self._columns.values], self._columns.starts[:-1]) / self.temperature
 
     def unknown(self, batch: Batch) -> Array:
-        return self.scorers[0].guesser.lexicon.find(batch.codes, len(batch.words)).new
+        return self.scorers[0].guesser.lexicon.find(batch).new
 
     def vocabulary(self) -> tuple[Sequence[str], Array]:
         return self.scorers[0].guesser.lexicon.words, self.scorers[0].guesser.lexicon.totals()
