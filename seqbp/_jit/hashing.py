@@ -74,6 +74,14 @@ def _insert(table: Array, count: int, keys: Array, numbers: Array) -> tuple[int,
     return count, len(keys)
 
 
+@plain_entry
+def find_all(table: Array, keys: Array) -> None:
+    """Replace each key by its number, or ABSENT."""
+    for at in range(len(keys)):
+        expect(table, keys[min(at + 16, len(keys) - 1)])
+        keys[at] = find(table, keys[at])
+
+
 def distinct(values: Array) -> tuple[Array, Array]:
     """As `np.unique(values, return_inverse=True)` for int64, sorting only the distinct values."""
     table = KeyTable(len(values) // 4)
@@ -84,6 +92,14 @@ def distinct(values: Array) -> tuple[Array, Array]:
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(order))
     return found[order], ranks[numbers]
+
+
+def representatives(keys: Array) -> tuple[Array, Array]:
+    """A place where each distinct key is, and which of them each key is."""
+    values, groups = distinct(keys)
+    places = np.empty(len(values), np.int64)
+    places[groups] = np.arange(len(keys))
+    return places, groups
 
 
 class KeyTable:

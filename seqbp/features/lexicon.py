@@ -110,12 +110,12 @@ def unique_pairs(first: Array, second: Array, width: int) -> tuple[Array, Array]
     return np.stack(np.divmod(codes, width), axis=1), which
 
 
-def number_words(words: Sequence[str], old: Lexicon | None) -> tuple[list[str], Array]:
+def number_words(words: Sequence[str], old: Lexicon | None, times: Array | None = None) -> tuple[list[str], Array]:
     """The `old` words followed by the new ones, the commonest first; and each word's place in that list."""
     known = old.words if old else ()
     every = [*known, *(words if old and old.literal else plain_words(words))]
     numbers = KeyTable(len(known)).number(keys_of(every))
-    counts = np.bincount(numbers)
+    counts = np.bincount(numbers, None if times is None else np.append(np.ones(len(known)), times))
     order = np.concatenate([np.arange(len(known)), len(known) + np.argsort(-counts[len(known) :], kind="stable")])
     example, places = np.empty(len(counts), np.int64), np.argsort(order)
     example[numbers[::-1]] = np.arange(len(every))[::-1]
@@ -123,12 +123,20 @@ def number_words(words: Sequence[str], old: Lexicon | None) -> tuple[list[str], 
 
 
 class LexiconCounter:
-    """Counts a corpus into a lexicon, on top of an older one, and can take any part of it out again."""
+    """Counts a corpus into a lexicon, on top of an older one, and can take any part of it out again.
+
+    `times` is how many occurrences each token stands for, where that is not one.
+    """
 
     def __init__(
-        self, words: Sequence[str], tags: tuple[str, ...], observations: tuple[Array, ...], old: Lexicon | None
+        self,
+        words: Sequence[str],
+        tags: tuple[str, ...],
+        observations: tuple[Array, ...],
+        old: Lexicon | None,
+        times: Array | None = None,
     ) -> None:
-        vocabulary, self.numbers = number_words(words, old)
+        vocabulary, self.numbers = number_words(words, old, times)
         self._tokens, seen_tags, self._weights = observations
         seen_words, weights = self.numbers[self._tokens], self._weights
         if old:

@@ -36,12 +36,15 @@ class Optimiser:
     """Alternate `scores` and `step`. It knows features and tags, and nothing of chains."""
 
     def __init__(self, examples: Examples, features: int, tags: int, settings: AdaGradSettings) -> None:
-        self.examples, self.tags, self.settings = examples, tags, settings
+        self.tags, self.settings = tags, settings
         self.rows = paged_full((features, padded_width(tags)), 0, np.float32)
         self._squares = paged_full(self.rows.shape, settings.initial_accumulator, np.float32)
         self._spare = paged_full(self.rows.shape[1:], 0, np.float32)
-        self._sizes = np.diff(examples.features.starts)
-        self._kept = examples
+        self.turn_to(examples)
+
+    def turn_to(self, examples: Examples) -> None:
+        """Go on with other tokens."""
+        self.examples, self._kept, self._sizes = examples, examples, np.diff(examples.features.starts)
 
     def restart(self) -> None:
         self.rows.fill(0)

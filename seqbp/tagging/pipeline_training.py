@@ -1,6 +1,7 @@
 """`seqbp.train_pipeline`. Each stage learns from the jackknifed predictions of those before it, as it will see them."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, nullcontext
 from itertools import chain
 
 from seqbp._support.checks import random_generator
@@ -12,6 +13,7 @@ from seqbp.corpus.ud.credit import credited
 from seqbp.corpus.ud.sources import with_split
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
+from seqbp.models.distillation.columns import with_taught_lemmas, with_taught_tags
 from seqbp.models.labels import Labels
 from seqbp.models.lemmas.training import train_lemmatizer
 from seqbp.models.segmentation.tokenizer import Tokenizer
@@ -19,8 +21,10 @@ from seqbp.tagging.agreement import Agreement
 from seqbp.tagging.constraints import ConstrainedModel
 from seqbp.tagging.pipeline import Pipeline, fill_columns
 from seqbp.tagging.tagger import AnyCorpus
+from seqbp.tagging.teachers import check_teacher, taught_by_pipeline
 from seqbp.tagging.tokenizers import check_choice, english_for, own_tokenizer, vocabulary_of
 from seqbp.tagging.training import train_stage
+from seqbp.tagging.unlabelled import Raw
 
 
 def train_pipeline(
@@ -28,6 +32,8 @@ def train_pipeline(
     *,
     dev: AnyCorpus | None = None,
     columns: Sequence[str] | None = None,
+    teacher: Pipeline | None = None,
+    raw: Raw | None = None,
     tokenizer: Tokenizer | bool = True,
     seed: int = 0,
     progress: bool = False,
@@ -38,6 +44,9 @@ def train_pipeline(
         corpus: A CoNLL-U file or several, "ud:NAME", a table with a header, or sentences with `columns`.
         dev: A treebank to calibrate the taggers on. Without one, part of the training data is held out for a while.
         columns: Some of "upos", "xpos", "feats" and "lemma". By default, all those that have values.
+        teacher: A more accurate pipeline that fills these columns with the same tags. It labels `raw`, and each column
+            is learnt from that as well as from the corpus. The result needs nothing of the teacher.
+        raw: Untagged text for the `teacher`, as in `seqbp.train`.
         tokenizer: By default one is learnt, if the treebank records its spacing. Give False to learn none, or a
             `Tokenizer` to use.
         seed: The same corpus and seed give the same model on the same machine.
@@ -54,13 +63,17 @@ def train_pipeline(
     <Pipeline: upos>
     """
     check_choice(tokenizer)
+    check_teacher(teacher, raw, Pipeline)
     rng, corpus = random_generator(seed), read_treebank(corpus)
     dev = None if dev is None else read_treebank(with_split(dev, "dev"))
-    with collector_paused():
+    with nullcontext() if teacher else collector_paused(), ExitStack() as files:  # a stream may make cycles
         cells = _chosen_cells(corpus, columns)
         dev_cells = {} if dev is None else cells_of(dev, list(cells))
         if dev is not None and not dev_cells:
             raise SeqbpError(f"the dev set has no values in any of the columns {', '.join(cells)}")
+        text = None
+        if teacher:
+            text = files.enter_context(taught_by_pipeline(teacher, raw, tokenizer, corpus, cells, dev, progress))
         batch, stages, gold, predicted = Batch(corpus), dict[str, ConstrainedModel](), {}, dict[str, list[str]]()
         for name in (name for name in cells if name != "lemma"):
             values, held_out = values_of(name, corpus, cells), None
@@ -68,13 +81,19 @@ def train_pipeline(
                 fill_columns(Pipeline(stages), seen := Batch(dev), with_confidence=False)
                 held_out = _labelled(dev, name, values_of(name, dev, dev_cells), seen, seen.columns)
             own, is_last = _labelled(corpus, name, values, batch, predicted), name == list(cells)[-1]
-            model, predicted[name] = train_stage(own, list(stages), held_out, rng, progress, is_last)
+            model, predicted[name] = train_stage(own, list(stages), held_out, rng, progress, is_last, text)
             stages[name], gold[name] = ConstrainedModel(model, earlier=dict(stages)), Labels.of(values, model.tags)
         lemmas = list(chain.from_iterable(values_of("lemma", corpus, cells))) if "lemma" in cells else None
-        lemmatizer = train_lemmatizer(batch, lemmas, predicted, rng, progress) if lemmas else None
+        examples = lemmas and (
+            with_taught_lemmas(batch, lemmas, predicted, text) if text else (batch, lemmas, predicted)
+        )
+        lemmatizer = train_lemmatizer(*examples, rng, progress) if examples else None
+        if text:
+            gold = with_taught_tags(gold, text)
     words = vocabulary_of(corpus)
     carried = own_tokenizer(tokenizer, corpus, words, rng, thorough=True)
     about = credited({"sentences": len(corpus), "tokens": len(batch.words)}, corpus)
+    about |= {"raw_tokens": text.tokens} if text else {}
     return Pipeline(stages, lemmatizer, Agreement.of(gold), about, carried, english_for(*words) is not None)
 
 

@@ -95,7 +95,7 @@ class Tagger:
 
     def noting(self, **facts: str) -> Self:
         """The same tagger with these `facts` in its `about`, such as the credit and licence of its corpus."""
-        if taken := facts.keys() & {"sentences", "tokens", "repaired", "objective", "treebanks"}:
+        if taken := facts.keys() & {"sentences", "tokens", "raw_tokens", "repaired", "objective", "treebanks"}:
             raise SeqbpError(f"training keeps its own {min(taken)!r} in `about`; give this fact another name")
         return replace(self, _about=self.about | {name: str(fact) for name, fact in facts.items()})
 

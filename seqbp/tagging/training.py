@@ -20,6 +20,9 @@ from seqbp.features.defaults import default_templates
 from seqbp.features.inputs import Inputs
 from seqbp.models.crf.model import Crf
 from seqbp.models.crf.training import Learner, Plan, jackknife, train_crf
+from seqbp.models.distillation.lessons import Lessons, with_tags
+from seqbp.models.distillation.student import Student
+from seqbp.models.distillation.text import TaughtText
 from seqbp.models.hmm.model import Hmm
 from seqbp.models.hmm.training import train_hmm
 from seqbp.models.labels import check_dense, find_tags, tag_sequences
@@ -29,7 +32,9 @@ from seqbp.models.pruned.training import PrunedLearner, is_worth_pruning
 from seqbp.models.segmentation.tokenizer import Tokenizer
 from seqbp.tagging.constraints import ConstrainedModel
 from seqbp.tagging.tagger import AnyCorpus, Tagger, unwrap
+from seqbp.tagging.teachers import check_teacher, taught_by_tagger
 from seqbp.tagging.tokenizers import check_choice, own_tokenizer
+from seqbp.tagging.unlabelled import Raw
 
 KINDS = ("crf", "hmm", "tree", "hmt")
 _KINDS_TAKING = {
@@ -38,6 +43,7 @@ _KINDS_TAKING = {
     "inputs": ("crf", "tree"),
     "word_features": ("crf", "tree"),
     "epochs": ("crf", "tree"),
+    "teacher": ("crf", "tree"),
     "spans": ("crf", "hmm"),
     "relations": ("tree", "hmt"),
 }
@@ -57,6 +63,8 @@ def train(
     spans: str | None = None,
     relations: bool | None = None,
     base: Tagger | None = None,
+    teacher: Tagger | None = None,
+    raw: Raw | None = None,
     tokenizer: Tokenizer | bool = True,
     seed: int = 0,
     progress: bool = False,
@@ -77,6 +85,10 @@ def train(
             "bioes", "bilou", "bmes", "bmeow", or "io" for runs of a plain label among `O`.
         relations: False makes a tree tagger that needs only the heads.
         base: A tagger to continue from, which stays as it is. The corpus may bring new tags.
+        teacher: A more accurate tagger of the same tags. It labels `raw`, and a CRF learns from that as well as from
+            the corpus (distillation; Hinton, Vinyals and Dean, 2015). The result needs nothing of the teacher.
+        raw: Untagged text for the `teacher`: a file or folder, an open file, or an iterable of paths, of texts or of
+            sentences of words. It is read once, and need not fit in memory.
         tokenizer: For raw text. By default one is learnt too, if the corpus records its spacing as CoNLL-U does. Give
             False to learn none, or a `Tokenizer` for the tagger to carry.
         seed: The same corpus and seed give the same model on the same machine.
@@ -96,8 +108,11 @@ def train(
     corpus, rng = as_corpus(corpus, base if isinstance(base, Tagger) else None), random_generator(seed)
     check_choice(tokenizer)
     kind, old = _kind(kind, base), unwrap(base).model if base else None
-    data = prepare(corpus, kind, base, spans=spans, relations=relations, **options)
+    check_teacher(teacher, raw, Tagger, base=base)
+    data = prepare(corpus, kind, base, spans=spans, relations=relations, teacher=teacher, **options)
+    data = with_tags(data, teacher.tags) if teacher else data
     model: Model
+    taught: dict[str, int] = {}
     if kind in ("hmm", "hmt"):
         default_order = old.order if isinstance(old, Hmm) else 1 if kind == "hmt" else 2
         order = as_count(default_order if order is None else order, "order", 1, 2)
@@ -111,10 +126,15 @@ def train(
         epochs = None if epochs is None else as_count(epochs, "epochs", 1)
         dev_batch = None if dev is None else _dev(dev, corpus, plan, data)
         plan = replace(plan, epochs=epochs, dev=dev_batch, progress=progress)
-        model = train_crf(_learner(data, plan, rng), plan)
+        if teacher:
+            with taught_by_tagger(teacher, raw, tokenizer, corpus, data, plan) as text:
+                model = Student(Lessons(data, text, plan), _learner, rng).trained()
+            taught = {"raw_tokens": text.tokens}
+        else:
+            model = train_crf(_learner(data, plan, rng), plan)
 
     about = {name: fact for name, fact in base.about.items() if name != "objective"} if base else {}
-    counts = {"sentences": len(corpus), "tokens": len(data.batch.words), "repaired": data.repaired}
+    counts = {"sentences": len(corpus), "tokens": len(data.batch.words), "repaired": data.repaired} | taught
     about |= {name: about.get(name, 0) + count for name, count in counts.items()}
     source = replace(unwrap(base), model=model) if base else ConstrainedModel(model)
     like = base if base and corpus.column is None else corpus
@@ -123,14 +143,28 @@ def train(
 
 
 def train_stage(
-    corpus: Corpus, inputs: Sequence[str], dev: Corpus | None, rng: np.random.Generator, progress: bool, is_last: bool
+    corpus: Corpus,
+    inputs: Sequence[str],
+    dev: Corpus | None,
+    rng: np.random.Generator,
+    progress: bool,
+    is_last: bool,
+    text: TaughtText | None = None,
 ) -> tuple[Model, list[str]]:
-    """A pipeline's CRF for `corpus.column`; and unless it `is_last`, each token's jackknifed tag."""
+    """A pipeline's CRF for `corpus.column`; and unless it `is_last`, each token's jackknifed tag.
+
+    It also learns from any taught `text`, whose jackknifed tags are kept there.
+    """
     data = TrainingData.of(corpus, False, False, "none")
+    data = with_tags(data, text.tags[str(corpus.column)]) if text else data
     plan = _plan(data, inputs, True)
     plan = replace(
         plan, dev=_dev(dev, corpus, plan, data) if dev else None, progress=progress, label=str(corpus.column)
     )
+    if text:
+        student = Student(Lessons(data, text, plan, str(corpus.column)), _learner, rng)
+        predicted = [] if is_last else student.jackknife()
+        return student.trained(), predicted
     learner = _learner(data, plan, rng)
     predicted = [] if is_last else np.array(data.labels.tags, object)[jackknife(learner, plan)].tolist()
     return train_crf(learner, plan), predicted

@@ -4,16 +4,16 @@ The lexicon and the guesser have seen every training word, and will not have see
 jackknifed: the corpus is cut into folds, and each fold's features come from a lexicon and guesser made of the others.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from seqbp._jit.hashing import KeyTable, distinct
+from seqbp._jit.hashing import KeyTable, representatives
 from seqbp._jit.rows import Ragged, padded_width
 from seqbp._support.arrays import Array, bounds_of, ranges
 from seqbp.features.custom import NO_FEATURES
 from seqbp.features.defaults import remembers_the_word
-from seqbp.features.guesser import train_guesser
+from seqbp.features.guesser import Guesser, train_guesser
 from seqbp.features.inputs import Inputs
 from seqbp.features.lexicon import LexiconCounter
 from seqbp.features.optimiser import ALL_ONES, AdaGradSettings, Examples, Optimiser
@@ -57,31 +57,44 @@ class TemplateLearner:
         table = KeyTable.of(old.weights.keys if old else np.empty(0, np.int64), len(data.batch.words))
         custom, custom_values = inputs.features(data.batch) if inputs.has_features else NO_FEATURES
         custom = Ragged(table.number(custom.values), custom.starts)
-        parts = [(tokens, table.number(keys.ravel()).reshape(keys.shape)) for tokens, keys in self._jackknife(data)]
+        parts = [(tokens, table.number(keys.ravel()).reshape(keys.shape)) for _, tokens, keys in self._jackknife(data)]
 
         by_fold, least_folds = [numbers for _, numbers in parts], 1 if data.scheme else LEAST_FOLDS
         kept, self._counts = _choose_features(table.count, by_fold, custom.values, least_folds, width, self._old_count)
         self._keys, renumbered = table.keys()[kept], np.full(table.count, -1, np.int32)
         renumbered[kept] = np.arange(len(kept))
-        self._rows = np.argsort(np.concatenate([tokens for tokens, _ in parts]))  # token -> its example
-        remembering = sum(map(remembers_the_word, templates))
-        remembered = np.concatenate([(renumbered[numbers[:remembering]] >= 0).sum(axis=0) for numbers in by_fold])
         del by_fold
-        numbers, values, sizes = map(np.concatenate, zip(*_pack(parts, custom, custom_values, renumbered)))
-        examples = Examples(Ragged(numbers, bounds_of(sizes)), values, remembered)
-        self._optimiser = Optimiser(examples, len(kept), width, _adapted(settings, len(numbers) / len(sizes)))
+        self._start(self._examples(parts, custom, custom_values, renumbered.__getitem__), width, settings)
 
-    def _jackknife(self, data: TrainingData) -> Iterator[tuple[Array, Array]]:
-        """Each fold's tokens, and their keys[template, token]. The templates that word dropout removes come first."""
-        templates, counter = sorted(self._templates, key=remembers_the_word, reverse=True), self._counter
+    def _start(self, examples: Examples, width: int, settings: AdaGradSettings) -> None:
+        each = len(examples.features.values) / len(self._rows)
+        self._optimiser = Optimiser(examples, len(self._keys), width, _adapted(settings, each))
+
+    def _examples(
+        self, parts: list[tuple[Array, Array]], custom: Ragged, custom_values: Array, row_of: Callable[[Array], Array]
+    ) -> Examples:
+        """From each fold's tokens and features, which it uses up. `row_of` gives -1 for one that is not learnt."""
+        self._rows = np.argsort(np.concatenate([tokens for tokens, _ in parts]))  # token -> its example
+        remembering = sum(map(remembers_the_word, self._templates))
+        remembered = np.concatenate([(row_of(numbers[:remembering]) >= 0).sum(axis=0) for _, numbers in parts])
+        numbers, values, sizes = map(np.concatenate, zip(*_pack(parts, custom, custom_values, row_of)))
+        return Examples(Ragged(numbers, bounds_of(sizes)), values, remembered)
+
+    def _guesser_without(self, fold: int, tokens: Array) -> Guesser:
+        return train_guesser(self._counter.without(tokens), GUESS_COUNT, self._rng, needed=bool(self._templates))
+
+    def _jackknife(self, data: TrainingData) -> Iterator[tuple[int, Array, Array]]:
+        """Each fold, its tokens and their keys[template, token]. The templates that word dropout removes come first."""
+        templates = sorted(self._templates, key=remembers_the_word, reverse=True)
+        found = self._counter.lexicon.find(data.batch)
         own, folds = self._inputs.of_tokens(data.batch, data.layout), data.batch.folds(FOLDS)
-        for fold in np.unique(folds):
+        for fold in np.unique(folds).tolist():
             tokens, layout = data.layout.take(np.flatnonzero(folds == fold))
-            guesser = train_guesser(counter.without(tokens), GUESS_COUNT, self._rng, needed=bool(templates))
-            describer, (words, which) = guesser.describer(word_attributes(templates)), distinct(counter.numbers[tokens])
-            attributes = describer.describe(counter.lexicon.text, words)[0]
+            describer = self._guesser_without(fold, tokens).describer(word_attributes(templates))
+            places, which = representatives(found.keys[tokens])
+            attributes = describer.describe(found.text, tokens[places])[0]
             own_part = own._replace(keys=own.keys[tokens]) if own.names else own
-            yield tokens, describer.feature_keys(templates, attributes, which, layout, own_part)
+            yield fold, tokens, describer.feature_keys(templates, attributes, which, layout, own_part)
 
     def resume(self, old: TemplateScorer, temperature: float, places: Array) -> float:
         """Put its uncalibrated weights in these `places` of the rows. Returns the squared gradient behind them."""
@@ -136,13 +149,16 @@ def _choose_features(
     custom_counts = np.bincount(custom, minlength=count)
     new = old + np.flatnonzero(((folds >= min(least_folds, len(parts))) | (custom_counts > 0))[old:])
     room = max(MAX_WEIGHTS // padded_width(width) - old, 0)
-    rarity = ~np.minimum((spread + custom_counts)[new], 2**16 - 1).astype(np.uint16)  # 16 bits get a radix sort
-    kept = np.concatenate([np.arange(old), new[np.argsort(rarity, kind="stable")[:room]]])
+    kept = np.concatenate([np.arange(old), new[commonest_first((spread + custom_counts)[new])[:room]]])
     return kept, (spread + custom_counts)[kept]
 
 
+def commonest_first(counts: Array) -> Array:
+    return np.argsort(~np.minimum(counts, 2**16 - 1).astype(np.uint16), kind="stable")  # 16 bits get a radix sort
+
+
 def _pack(
-    parts: list[tuple[Array, Array]], custom: Ragged, custom_values: Array, renumbered: Array
+    parts: list[tuple[Array, Array]], custom: Ragged, custom_values: Array, row_of: Callable[[Array], Array]
 ) -> Iterator[tuple[Array, Array, Array]]:
     """For each fold, its tokens' kept features, their values, and how many each token has."""
     while parts:
@@ -154,7 +170,7 @@ def _pack(
             chosen, places = ranges(custom.starts[tokens], more), np.repeat(np.cumsum(sizes), more)
             values = np.insert(np.ones(len(numbers), np.float32), places, custom_values[chosen])
             numbers, sizes = np.insert(numbers, places, custom.values[chosen]), sizes + more
-        numbers = renumbered[numbers]
+        numbers = row_of(numbers)
         kept = numbers >= 0
         dropped = np.diff(np.searchsorted(np.flatnonzero(~kept), bounds_of(sizes)))
         yield numbers[kept], values[kept] if len(values) else values, sizes - dropped

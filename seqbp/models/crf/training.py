@@ -1,7 +1,7 @@
 """Training a CRF: softmax-margin (Gimpel and Smith 2010) by stochastic gradient, then temperature scaling."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -50,6 +50,7 @@ class Plan:
     old: Any = None  # a CRF to go on from
     progress: bool = False
     label: str = "training"
+    template_learner: Callable[..., TemplateLearner] = TemplateLearner
 
 
 class Learner:
@@ -60,7 +61,7 @@ class Learner:
     def __init__(self, data: TrainingData, plan: Plan, rng: np.random.Generator) -> None:
         self.data, self.rng, old, tags = data, rng, plan.old, data.labels.tags
         known, scorer = (tags, data.labels.observations()), old.scorers[0] if old else None
-        templates = TemplateLearner(data, plan.inputs, plan.templates, rng, scorer, known, len(tags))
+        templates = plan.template_learner(data, plan.inputs, plan.templates, rng, scorer, known, len(tags))
         self.scorers: Sequence[ScorerLearner] = [templates]
         self.edges = DenseAdaGrad((len(data.structure.type_names), len(tags), len(tags)), EDGE_RATE)
         self._pairs = well_formed_pairs(data.scheme, tags) if data.scheme else None
@@ -73,6 +74,10 @@ class Learner:
         self.edges.restart()
         for scorer in self.scorers:
             scorer.restart()
+
+    def turn_to(self, data: TrainingData, plan: Plan) -> None:
+        """Go on with other sentences, once the scorers have."""
+        self.data = data
 
     def node_scores(self, tokens: Array, seed: int | None) -> Array:
         return reduce(np.add, [scorer.scores(tokens, seed) for scorer in self.scorers])
@@ -114,7 +119,7 @@ def train_crf(learner: Learner, plan: Plan) -> Any:
     """Without a dev set, some sentences are held out until the temperature is known, then learnt too."""
     data, labels, old = learner.data, learner.data.labels, plan.old
     sentences = data.sentences_with(labels.numbers != len(labels.tags))
-    epochs = plan.epochs or min(max(EPOCH_BUDGET // len(labels.numbers), FEWEST_EPOCHS), learner.most_epochs)
+    epochs = plan.epochs or default_epochs(len(labels.numbers), learner.most_epochs)
     held_out = _hold_out(data, sentences) if plan.dev is None and epochs > 1 else sentences[:0]
     rest, temperature = np.setdiff1d(sentences, held_out), old.temperature if old else 1.0
     for epoch in track(range(epochs), plan.label, plan.progress, "epoch"):
@@ -129,6 +134,10 @@ def train_crf(learner: Learner, plan: Plan) -> Any:
         answers = Labels.of(tag_sequences(plan.dev.sentences), labels.tags)
         temperature = fit_temperature(model.potentials(plan.dev), answers)
     return model.cooled(temperature)
+
+
+def default_epochs(tokens: int, most: int) -> int:
+    return min(max(EPOCH_BUDGET // tokens, FEWEST_EPOCHS), most)
 
 
 def jackknife(learner: Learner, plan: Plan) -> Array:

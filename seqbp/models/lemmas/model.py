@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from seqbp._jit.hashing import KeyTable
+from seqbp._jit.hashing import KeyTable, representatives
 from seqbp._support.archive import Parts, require
 from seqbp._support.arrays import Array
 from seqbp._support.checks import as_fraction
@@ -19,7 +19,7 @@ from seqbp.corpus.sentence import Sentence
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
 from seqbp.features.spelling import alphabet, composed, plain
-from seqbp.models.lemmas.ranker import Ranker, rank, read_tokens, representatives, room_for
+from seqbp.models.lemmas.ranker import Ranker, rank, read_tokens, room_for
 from seqbp.models.lemmas.rules import IDENTITY, LONGEST, Rule, code_points, decode, index_rules, is_rule
 
 COLUMNS = ("upos", "xpos", "feats")

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqbp._jit.elementary import softmax
-from seqbp._jit.hashing import ABSENT, SEED, distinct, find, finish, mix
+from seqbp._jit.hashing import ABSENT, SEED, find, finish, mix
 from seqbp._jit.policy import helper, macro, plain_entry
 from seqbp._jit.rows import Ragged, row
 from seqbp._jit.simd import view
@@ -59,14 +59,6 @@ def read_tokens(batch: Batch, columns: Sequence[Sequence[str]]) -> tuple[Tokens,
     keys[batch.bounds, 2] = 1
     found = look_up(batch.codes, size)
     return Tokens(Ragged(*found.text), keys), found.keys + 2 * tags + keys[:-1, 2]
-
-
-def representatives(keys: Array) -> tuple[Array, Array]:
-    """A place where each distinct key is, and which of them each key is."""
-    values, groups = distinct(keys)
-    places = np.empty(len(values), np.int64)
-    places[groups] = np.arange(len(keys))
-    return places, groups
 
 
 class Candidates(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqbp._jit.hashing import distinct
+from seqbp._jit.hashing import distinct, representatives
 from seqbp._jit.rows import Ragged
 from seqbp._support.arrays import Array
 from seqbp._support.progress import track
@@ -59,7 +59,7 @@ def train_lemmatizer(
 
     # Like tokens of a fold count as the root of their number, which their lemmas share in proportion.
     _, group_of = distinct(token_keys[given] + (folds << 40))
-    places, example_of = ranker.representatives(targets.keys[given] + group_of)
+    places, example_of = representatives(targets.keys[given] + group_of)
     examples = np.stack([given, folds, targets.keys[given]], axis=1)[places]
     shares = np.bincount(example_of) / np.sqrt(np.bincount(group_of)[group_of[places]])
     squares, room = np.full_like(weights, _INITIAL_ACCUMULATOR), ranker.room_for(learner._ranker, tokens)

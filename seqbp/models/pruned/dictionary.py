@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqbp._jit.hashing import KeyTable, find, finish, mix
+from seqbp._jit.hashing import KeyTable, find_all, finish, mix
 from seqbp._jit.policy import plain_entry
 from seqbp._jit.simd import view
 from seqbp._support.archive import MAX_COUNT, Parts, require
@@ -66,7 +66,7 @@ class TagDictionary:
     def find(self, batch: Batch, inputs: Array) -> Array:
         """The list of each (token, context), or ABSENT."""
         found = context_keys(batch, inputs)
-        _find_all(self._table, found.reshape(-1))
+        find_all(self._table, found.reshape(-1))
         return found
 
     def saved(self) -> dict[str, Any]:
@@ -92,7 +92,8 @@ def count_contexts(
     found = table.number(keys.ravel()).reshape(keys.shape).astype(np.int64)
     contexts = np.append(old.contexts, np.zeros(table.count - len(old.keys), np.int8))
     contexts[found] = np.arange(CONTEXTS)
-    is_rare = np.bincount(found[:, LOWER])[found[tokens, LOWER]] <= RARE  # unknown words end as these do
+    times = np.bincount(tokens, weights, len(found)).round().clip(1)  # in a census, a token stands for many
+    is_rare = np.bincount(found[:, LOWER], times)[found[tokens, LOWER]] <= RARE  # unknown words end as these do
     counted = [is_rare if context in (LONG_SUFFIX, SHORT_SUFFIX) else slice(None) for context in range(CONTEXTS)]
     rows: list[tuple[Array, ...]] = [
         (found[tokens[at], context], tags[at], weights[at], folds[tokens[at]]) for context, at in enumerate(counted)
@@ -131,9 +132,3 @@ def _context_keys(alphabet: Alphabet, text: Text, inputs: Array, keys: Array) ->
         own[SHORT_SUFFIX] = mix(given, folded_key(alphabet, word, len(word) - 2, len(word)))
         for context in range(CONTEXTS):
             own[context] = finish(mix(context + 1, own[context]))
-
-
-@plain_entry
-def _find_all(table: Array, keys: Array) -> None:
-    for at in range(len(keys)):
-        keys[at] = find(table, keys[at])

@@ -14,7 +14,7 @@ from seqbp.engine.likelihood import loss_gradient
 from seqbp.features.lexicon import renumber
 from seqbp.features.optimiser import DenseAdaGrad
 from seqbp.features.structure import Layout
-from seqbp.models.crf.template_learner import FOLDS, SETTINGS, TemplateLearner
+from seqbp.models.crf.template_learner import FOLDS, SETTINGS
 from seqbp.models.crf.training import Learner, Plan
 from seqbp.models.labels import Labels
 from seqbp.models.model import PrunedPotentials, TrainingData
@@ -52,7 +52,7 @@ class PrunedLearner(Learner):
         common = tuple(sorted(tags[tag] for tag in np.argsort(-counts, kind="stable")[:COARSE_TAGS]))
         coarse = scorer.guesser.lexicon.tags if scorer else common
         known = coarse, (tokens, self._parts.nearest(tags, coarse)[seen], weights)
-        templates = TemplateLearner(
+        templates = plan.template_learner(
             data, plan.inputs, plan.templates, rng, scorer, known, self._parts.width, PART_SETTINGS
         )
         self.scorers = [templates]
@@ -74,6 +74,12 @@ class PrunedLearner(Learner):
     def restart(self) -> None:
         super().restart()
         self._bins.restart()
+
+    def turn_to(self, data: TrainingData, plan: Plan) -> None:
+        super().turn_to(data, plan)
+        folds = data.batch.folds(FOLDS).clip(max=len(self._lists.bins) - 1)  # the last row leaves nothing out
+        self._folds = np.repeat(folds, np.diff(data.batch.bounds))
+        self._found = self._dictionary.find(data.batch, plan.inputs.of_tokens(data.batch, data.layout).keys)
 
     def _candidates(self, tokens: Array, seed: int | None, wanted: Labels) -> Candidates:
         found = self._found[tokens]
