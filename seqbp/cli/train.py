@@ -23,7 +23,8 @@ from seqbp.corpus.ud.sources import with_split
 @click.option("--tokenizer", metavar="MODEL", help="Carry this model's tokeniser; or with `none`, learn none.")
 @click.option("--dev", multiple=True, metavar="CORPUS", help="Tagged text to calibrate a CRF on.")
 @click.option("--continue", "base", metavar="MODEL", help="Continue from this model.")
-@click.option("--raw", multiple=True, metavar="FILE", help="Untagged text that an HMM then learns from, by Baum-Welch.")
+@click.option("--teacher", metavar="MODEL", help="A better model, which labels --raw for this one to learn from too.")
+@click.option("--raw", multiple=True, metavar="TEXT", help="Untagged text, for a --teacher or for an HMM's Baum-Welch.")
 @common.workers_option
 @common.corpus_options
 def train(
@@ -34,6 +35,7 @@ def train(
     tokenizer: str | None,
     dev: tuple[str, ...],
     base: str | None,
+    teacher: str | None,
     raw: tuple[str, ...],
     workers: int,
     **reading: Any,
@@ -46,26 +48,35 @@ def train(
     if tokenizer:
         options["tokenizer"] = tokenizer != "none" and seqbp.tokenizer(tokenizer)
     dev = with_split(dev, "dev")
+    if teacher and not raw:
+        raise click.UsageError("--teacher needs --raw text to label")
     if pipeline:
-        if base or raw or options.keys() - {"seed", "tokenizer"}:
+        if base or (raw and not teacher) or options.keys() - {"seed", "tokenizer"}:
             raise click.UsageError(
-                "of the training options, --pipeline takes only --columns, --tokenizer, --dev and --seed"
+                "of the training options, --pipeline takes only --columns, --tokenizer, --dev and --seed, "
+                "and --teacher with --raw"
             )
+        if teacher:
+            options |= {"teacher": seqbp.pipeline(teacher), "raw": _raw_files(raw, reading)}
         return _train_pipeline(corpora, output, dev, reading, columns=columns and columns.lower().split(","), **options)
     if columns:
         raise click.UsageError("--columns needs --pipeline; a tagger learns one --column")
     old = seqbp.load(base) if base else None
-    if raw and options.get("kind", old.kind if old else "crf") not in ("hmm", "hmt"):
-        raise click.UsageError("--raw needs --kind hmm or hmt: a CRF learns nothing from untagged text")
+    if raw and not teacher and options.get("kind", old.kind if old else "crf") not in ("hmm", "hmt"):
+        raise click.UsageError("--raw needs --kind hmm or hmt, or a --teacher: a CRF learns only from tags")
     corpus = seqbp.read_corpus(corpora, like=old, **reading)
     if dev:
         options["dev"] = seqbp.read_corpus(dev, like=corpus, **reading)
+    if teacher:
+        options |= {"teacher": common.load_tagger(teacher, corpus.column), "raw": _raw_files(raw, reading)}
     tagger = seqbp.train(corpus, base=old, progress=True, **options)
-    if raw:
+    if raw and not teacher:
         untagged = [sentence for name in raw for sentence in _read_raw(name, tagger, reading)]
         tagger = seqbp.baum_welch(untagged, tagger, workers=workers, progress=True)
     tagger.save(output)
     click.echo(common.describe(corpus))
+    if teacher:
+        _report_teaching(tagger)
     from seqbp.tagging.tagger import unwrap
 
     if scheme := unwrap(tagger).model.scheme:
@@ -80,10 +91,26 @@ def _train_pipeline(corpora: tuple[str, ...], output: str, dev: tuple[str, ...],
     nlp = seqbp.train_pipeline(corpus, dev=held_out, progress=True, **options)
     nlp.save(output)
     click.echo(common.describe(corpus))
+    if "teacher" in options:
+        _report_teaching(nlp)
     click.echo(printable(f"Saved the pipeline for {', '.join(nlp.columns)} to {output}."))
 
 
+def _report_teaching(student: "seqbp.Tagger | seqbp.Pipeline") -> None:
+    click.echo(f"The teacher labelled {student.about['raw_tokens']:,} tokens of raw text.")
+
+
+def _raw_files(names: tuple[str, ...], reading: dict[str, Any]) -> list[Any]:
+    from seqbp.tagging.unlabelled import RawFile
+
+    return [RawFile(name, _raw_reading(name, reading)) for name in names]
+
+
 def _read_raw(name: str, tagger: "seqbp.Tagger", reading: dict[str, Any]) -> list[Sentence]:
+    return [record.sentence for record in open_input(name, like=tagger, **_raw_reading(name, reading))]
+
+
+def _raw_reading(name: str, reading: dict[str, Any]) -> dict[str, Any]:
     """What was said of the corpus's columns must not make a table of prose, so it holds only for a known suffix."""
     shared = ["encoding", "word_column", "header"] if suffix_of(name) in SUFFIXES else ["encoding"]
-    return [record.sentence for record in open_input(name, like=tagger, **{key: reading[key] for key in shared})]
+    return {key: reading[key] for key in shared}

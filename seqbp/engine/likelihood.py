@@ -5,6 +5,7 @@
 Both come from the engine's marginals, so a state that nothing can reach has a gradient of zero.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,14 @@ def loss_gradient(potentials: Potentials, labels: Array, slots: Array, slot_coun
     """Each tree's ln Z, and the gradient by the nodes' scores and by the edges'.
 
     `labels` is a state for each node, or a (node, state) mask of candidates. Node i's edge adds to table slots[i].
+
+    A (node, state) array of floats is soft targets. The loss is then the cross-entropy from their product over the
+    nodes, renormalised over the assignments that are possible.
     """
     log_z, by_node, by_edge = _expect(potentials, slots, slot_count)
     if labels.ndim == 2:
-        _, given_nodes, given_edges = _expect(potentials.masked(labels), slots, slot_count)
+        given = _independent(potentials, labels) if labels.dtype.kind == "f" else potentials.masked(labels)
+        _, given_nodes, given_edges = _expect(given, slots, slot_count)
         return log_z, by_node - given_nodes, by_edge - given_edges
     # One state for each node needs no sweep: its counts are ones.
     (nodes, above, bounds), states = potentials.forest, by_node.shape[1]
@@ -31,6 +36,11 @@ def loss_gradient(potentials: Potentials, labels: Array, slots: Array, slot_coun
     cells = (slots[nodes] * states + labels[nodes.take(above, mode="clip")]) * states + labels[nodes]
     np.subtract.at(by_edge.reshape(-1), cells, has_edge[:-1])
     return log_z, by_node, by_edge
+
+
+def _independent(potentials: Potentials, chances: Array) -> Potentials:
+    scores = np.log(chances, out=np.full(chances.shape, -np.inf), where=(chances > 0) & (potentials.scores > -np.inf))
+    return replace(potentials, scores=scores, transitions=potentials.transitions.support())
 
 
 def _expect(potentials: Potentials, slots: Array, slot_count: int) -> tuple[Array, Array, Array]:

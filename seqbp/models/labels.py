@@ -71,6 +71,10 @@ class Labels:
         numbers = self.numbers[:, None] - len(self.tags)
         return np.where(numbers < 0, tags == self.numbers[:, None], self.masks[numbers.clip(0), tags])
 
+    def soft(self, tags: Array | None = None) -> Array | None:
+        """Each token's probability of every tag, or of its own row of `tags`, if the labels are a teacher's."""
+        return None
+
     def observations(self) -> tuple[Array, Array, Array]:
         """(token, tag, weight) for each labelled token. Candidates share a weight of one."""
         single, several = np.flatnonzero(self.certain), np.flatnonzero(self.numbers > len(self.tags))

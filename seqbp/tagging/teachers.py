@@ -7,6 +7,7 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
+from seqbp._support.arrays import Array
 from seqbp._support.progress import track
 from seqbp.corpus.sentence import Corpus, Sentence
 from seqbp.corpus.treebank import Cells, values_of
@@ -15,14 +16,16 @@ from seqbp.features.batch import Batch
 from seqbp.features.inputs import column_values
 from seqbp.models.crf.training import Plan
 from seqbp.models.distillation.lessons import ONLY_COLUMN
-from seqbp.models.distillation.text import BEST, FIRST, INPUT, TaughtText
+from seqbp.models.distillation.targets import likeliest
+from seqbp.models.distillation.text import BEST, FIRST, INPUT, SOFT, TaughtText
 from seqbp.models.labels import tag_sequences
+from seqbp.models.lemmas.model import best_lemmas
 from seqbp.models.model import TrainingData
 from seqbp.models.segmentation.tokenizer import Tokenizer
 from seqbp.tagging import loading
 from seqbp.tagging.chunks import chunks
 from seqbp.tagging.lattice import Lattice
-from seqbp.tagging.pipeline import Pipeline, fill_columns
+from seqbp.tagging.pipeline import Pipeline, decode_stages
 from seqbp.tagging.tagger import Tagger, unwrap
 from seqbp.tagging.unlabelled import raw_sentences
 
@@ -53,7 +56,7 @@ def taught_by_tagger(
 ) -> Iterator[TaughtText]:
     def tagged(batch: Batch) -> dict[Hashable, Any]:
         lattice = Lattice(unwrap(teacher), batch)
-        return {(BEST, ONLY_COLUMN): lattice.names(lattice.states())}
+        return _targets(ONLY_COLUMN, lattice, lattice.states())
 
     def labelled(batch: Batch) -> dict[Hashable, Any]:
         with _blamed("the raw text"):  # what the student reads is checked while errors can name a file's line
@@ -87,9 +90,13 @@ def taught_by_pipeline(
     progress: bool,
 ) -> Iterator[TaughtText]:
     def labelled(batch: Batch) -> dict[Hashable, Any]:
-        fill_columns(teacher, batch, with_confidence=False)
-        firsts = [at == 0 for sentence in batch.sentences for at in range(len(sentence))]
-        return {FIRST: firsts, **{(BEST, name): batch.columns[name] for name in cells}}
+        values: dict[Hashable, Any] = {}
+        for name, decoded in decode_stages(teacher, batch):
+            values |= _targets(name, *decoded) if name in cells else {}
+        if teacher.lemmatizer and "lemma" in cells:
+            values[BEST, "lemma"] = best_lemmas(teacher.lemmatizer, batch, batch.columns)[0]
+            values[FIRST] = [at == 0 for sentence in batch.sentences for at in range(len(sentence))]
+        return values
 
     if lacking := [name for name in cells if name not in teacher.columns]:
         raise SeqbpError(
@@ -103,6 +110,11 @@ def taught_by_pipeline(
     with closing(TaughtText(tags)) as text:
         _label(text, sentences, labelled, progress)
         yield text
+
+
+def _targets(column: str, lattice: Lattice, states: Array) -> dict[Hashable, Any]:
+    marginals = likeliest(lattice.state_marginals, lattice.candidates, states)
+    return {(BEST, column): lattice.names(states), (SOFT, column): marginals}
 
 
 def _sentences(
@@ -151,7 +163,7 @@ def _check_tags(column: str, gold: Sequence[Sequence[Any]], known: Sequence[str]
             where = "" if column == ONLY_COLUMN else f" for {column}"
             raise SeqbpError(
                 f"the teacher has another tag set{where}: {fault.format(', '.join(list(foreign)[:4]))}; "
-                "choose a teacher that was trained on the same column and conventions"
+                "choose a teacher that was trained on the same tags, or read the corpus with its `column=`"
             )
 
 

@@ -100,11 +100,12 @@ class Learner:
     def step(self, tokens: Array, layout: Layout, seed: int, decay: float) -> None:
         potentials, labels = self.potentials(tokens, layout, seed), self.data.labels
         scores, allowed, path = potentials.scores, labels.mask(tokens), labels.numbers[tokens]
-        scores -= MARGIN * allowed
+        soft = labels.take(tokens).soft()
+        scores -= MARGIN * (allowed if soft is None else soft)
         # The sweeps skip what is ruled out. A rival span needs all its tags, however weak each is alone.
         if scores.shape[1] > RIVALS and not self.data.scheme:
             scores[(scores < np.partition(scores, -RIVALS, axis=1)[:, -RIVALS, None]) & ~allowed] = -np.inf
-        observed = path if path.max() < len(labels.tags) else allowed
+        observed = soft if soft is not None else path if path.max() < len(labels.tags) else allowed
         _, by_node, by_edge = loss_gradient(potentials, observed, layout.edge_types(), len(self.edges.weights))
         for scorer in self.scorers:
             scorer.step(by_node, decay)

@@ -14,7 +14,8 @@ from seqbp.features.lexicon import renumber
 from seqbp.features.structure import Layout
 from seqbp.models.crf.template_learner import FOLDS
 from seqbp.models.crf.training import Plan
-from seqbp.models.distillation.text import BEST, INPUT, TaughtText
+from seqbp.models.distillation.targets import softened
+from seqbp.models.distillation.text import BEST, INPUT, SOFT, TaughtText
 from seqbp.models.labels import Labels
 from seqbp.models.model import TrainingData
 
@@ -73,6 +74,9 @@ class Lessons:
             folds += [self.block_folds[block]] * (len(chosen) - len(folds))
         batch, labels = FoldedBatch(chosen, folds), gold.labels.take(gold.layout.take(sentences)[0])
         labels = followed_by(labels, [self.text.read(block, (BEST, self.column)) for block in blocks.tolist()])
+        if len(blocks) and not gold.scheme:  # the product of two words' marginals mixes up rival spans
+            marginals = [self.text.read(block, (SOFT, self.column)) for block in blocks.tolist()]
+            labels = softened(labels, marginals, self.text.tags[self.column])
         return replace(gold, batch=batch, layout=gold.structure.layout(batch), labels=labels)
 
     def census(self) -> tuple[TrainingData, Array]:

@@ -112,8 +112,9 @@ class PrunedLearner(Learner):
         candidates = self._candidates(tokens, seed, labels)
         potentials = chain_over(candidates, self._columns, self.edges.weights, layout)
         right = labels.among(candidates.tags) & (candidates.scores > -np.inf)
-        potentials.scores -= self._recipe.margin * right
-        observed = right.argmax(axis=1) if labels.certain.all() else right
+        soft = labels.soft(candidates.tags)
+        potentials.scores -= self._recipe.margin * (right if soft is None else soft)
+        observed = soft if soft is not None else right.argmax(axis=1) if labels.certain.all() else right
         _, by_node, by_edge = loss_gradient(potentials, observed, potentials.types, len(tokens))
         width = self._parts.width
         by_column, by_pair, by_bin = np.zeros((len(tokens), width)), np.zeros((width, width)), np.zeros(BINS)
