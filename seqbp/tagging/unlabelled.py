@@ -8,6 +8,8 @@ from functools import partial
 from itertools import chain, groupby
 from typing import IO, Any, NamedTuple
 
+import regex
+
 from seqbp._support.files import FilePath
 from seqbp.corpus.formats.detection import SUFFIXES
 from seqbp.corpus.nltk_corpora import is_nltk_source
@@ -27,8 +29,8 @@ Raw = FilePath | IO[str] | Iterable[Any]
 
 _SUFFIX = "|".join(map(re.escape, [*SUFFIXES, ".txt", ".text", ".gz", ".bz2", ".xz", ".zip"]))
 _FILE_NAME = re.compile(rf"(?!\w+://).*({_SUFFIX})", re.IGNORECASE)
-_ANY_NAME = re.compile(r"(?!\w+://)([\w.~:*/\\-]*[\w*/\\]|([.~]*|[A-Za-z]:)[/\\].*|[\w .-]+([/\\][\w.-]+)+[/\\]?)")
-_LONGEST_NAME = 4096
+_SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pf}\p{Pe}\"' ]*\Z")
+_LONGEST_NAME, _MOST_WORDS = 4096, 5  # of a path
 
 
 class RawFile(NamedTuple):
@@ -55,7 +57,8 @@ def _resolved(items: Iterable[Any]) -> Iterator[Any]:
     are_paths = None
     for item in items:
         if isinstance(item, str):
-            is_first, are_paths = are_paths is None, _exists(item) if are_paths is None else are_paths
+            if is_first := are_paths is None:
+                are_paths = _exists(item)
             if not are_paths and _may_be_path(item, is_first):
                 raise SeqbpError(
                     f"raw has {item[:200]!r}, which reads as a path, but "
@@ -76,11 +79,12 @@ def _exists(name: str) -> bool:
 
 
 def _may_be_path(text: str, is_first: bool) -> bool:
-    """After a first string that is plainly a text, less is doubted: many texts are a single word."""
+    """The first string has to be plainly a text. After it less is doubted, as many texts are a word or two."""
     if "\n" in text or len(text) > _LONGEST_NAME:
         return False
     if is_first:
-        return bool(_FILE_NAME.fullmatch(text) or _ANY_NAME.fullmatch(text))
+        is_like_name = 0 < len(text.split()) <= _MOST_WORDS or "/" in text or "\\" in text or _FILE_NAME.fullmatch(text)
+        return bool(is_like_name) and not _SENTENCE_END.search(text)
     return (" " not in text and bool(_FILE_NAME.fullmatch(text))) or (any(map(str.isalnum, text)) and _exists(text))
 
 

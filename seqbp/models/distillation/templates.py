@@ -23,6 +23,7 @@ from seqbp.models.crf.template_learner import (
 from seqbp.models.model import TrainingData
 
 MOST_FEATURES = 2**21
+_SLACK = 1.75  # under 2, so that the table of keys does not double again
 _EVERY_FOLD = 2**FOLDS - 1
 
 
@@ -80,7 +81,7 @@ class ShardedTemplateLearner(TemplateLearner):
 
 
 class FeatureCounter:
-    """Finds the `most` commonest features of a stream: whenever it holds twice as many, it forgets the rarer half."""
+    """Finds the `most` commonest features of a stream: whenever it holds far more, it forgets the others."""
 
     def __init__(self, most: int) -> None:
         self._most, self._table = most, KeyTable()
@@ -89,7 +90,7 @@ class FeatureCounter:
 
     def add(self, keys: Array, folds: int) -> None:
         """`folds` has a bit for each fold that the keys occur in."""
-        if self._table.count + len(keys) > 2 * self._most > 2 * len(keys):
+        if self._table.count > _SLACK * self._most:
             self._keep(self._ranking(np.arange(self._table.count)))
         numbers = self._table.number(keys)
         if self._table.count > len(self._counts):
