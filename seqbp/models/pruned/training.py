@@ -14,7 +14,7 @@ from seqbp.engine.likelihood import loss_gradient
 from seqbp.features.lexicon import renumber
 from seqbp.features.optimiser import AdaGradSettings, DenseAdaGrad
 from seqbp.features.structure import Layout
-from seqbp.models.crf.template_learner import FOLDS, SETTINGS, TemplateLearner
+from seqbp.models.crf.template_learner import FOLDS, SETTINGS
 from seqbp.models.crf.training import Learner, Plan
 from seqbp.models.labels import Labels
 from seqbp.models.model import PrunedPotentials, TrainingData
@@ -64,7 +64,7 @@ class PrunedLearner(Learner):
         common = tuple(sorted(tags[tag] for tag in np.argsort(-counts, kind="stable")[: recipe.coarse_tags]))
         coarse = scorer.guesser.lexicon.tags if scorer else common
         known = coarse, (tokens, self._parts.nearest(tags, coarse)[seen], weights)
-        templates = TemplateLearner(
+        templates = plan.template_learner(
             data, plan.inputs, plan.templates, rng, scorer, known, self._parts.width, recipe.parts
         )
         self.scorers = [templates]
@@ -90,6 +90,12 @@ class PrunedLearner(Learner):
         super().restart()
         self._bins.restart()
 
+    def turn_to(self, data: TrainingData, plan: Plan) -> None:
+        super().turn_to(data, plan)
+        folds = data.batch.folds(FOLDS).clip(max=len(self._lists.bins) - 1)  # the last row leaves nothing out
+        self._folds = np.repeat(folds, np.diff(data.batch.bounds))
+        self._found = self._dictionary.find(data.batch, plan.inputs.of_tokens(data.batch, data.layout).keys)
+
     def _candidates(self, tokens: Array, seed: int | None, wanted: Labels) -> Candidates:
         found = self._found[tokens]
         if seed is not None:
@@ -107,8 +113,9 @@ class PrunedLearner(Learner):
         candidates = self._candidates(tokens, seed, labels)
         potentials = chain_over(candidates, self._columns, self.edges.weights, layout)
         right = labels.among(candidates.tags) & (candidates.scores > -np.inf)
-        potentials.scores -= self._recipe.margin * right
-        observed = right.argmax(axis=1) if labels.certain.all() else right
+        soft = labels.soft(candidates.tags)
+        potentials.scores -= self._recipe.margin * (right if soft is None else soft)
+        observed = soft if soft is not None else right.argmax(axis=1) if labels.certain.all() else right
         _, by_node, by_edge = loss_gradient(potentials, observed, potentials.types, len(tokens))
         width = self._parts.width
         by_column, by_pair, by_bin = np.zeros((len(tokens), width)), np.zeros((width, width)), np.zeros(BINS)
