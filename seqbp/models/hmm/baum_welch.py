@@ -116,7 +116,7 @@ def _expect(model: tuple[Array, Transitions], chunk: _Part) -> ExpectedCounts:
 
 RAW_SHARE = 1e-5  # what all the raw text counts for by default, beside all the tagged text
 FIRMNESS = 12.0  # how much more a new word's guess counts against its raw occurrences than against tagged ones
-RARE_FIRMNESS = 2500.0  # more again for a rare one, which would only have its own context confirmed
+RARE_FIRMNESS = 6000.0  # more again for a rare one, which would only have its own context confirmed
 FEWEST_STARTS, MOST_STARTS = 4, 32
 _STARTS_BUDGET = 2**21  # tokens times states, summed over the starts
 _NEGLIGIBLE = 1e-3  # a soft count below this share of the word's smoothed count for that tag is not kept
