@@ -11,7 +11,7 @@ from benchmarks.timing import Figure, Row, run_python
 
 PROGRAM = """
 import json, sys, time, seqbp
-train, test, options = {corpora}, {options}
+(train, test), options = ({corpora}), {options}
 seqbp.train(train[:200], **options).tag_sents(test[:9])
 began = time.perf_counter()
 tagger = seqbp.train(train, **options)
@@ -26,7 +26,7 @@ json.dump([*seconds, sum(map(len, train)), len(right), len(tagger.tags), sum(rig
 BROWN = "[s for at, s in enumerate(seqbp.read_corpus('nltk:brown')) if at % 10], seqbp.read_corpus('nltk:brown')[::10]"
 # The same, with a bundle of each tag, its word's last letter and its length: a stand-in for a rich morphology.
 WITH_FEATURES = (
-    "[[[(w, f'End={ord(w[-1]) % 13}|Length={min(len(w), 14)}|Tag={sum(map(ord, t)) % 97}') for w, t in s] "
+    "[[[(w, f'End={ord(w[-1]) % 37}|Length={min(len(w), 20)}|Tag={sum(map(ord, t)) % 499}') for w, t in s] "
     f" for s in part] for part in ({BROWN})]"
 )
 
