@@ -17,6 +17,7 @@ from seqbp.features.templates import HEAD, REACH, Templates, Tokens, fill_keys, 
 _LEVELS = 127
 _FINEST = 3  # a quantum is no less than `least` over this; small whole numbers compress well
 _ROWS_AT_ONCE = 2**14
+_CACHE_LINE = 64  # bytes
 _AHEAD = 24  # lookups in flight
 
 
@@ -64,13 +65,16 @@ def write_scores(total: Array, scores: Array) -> None:
 @helper
 def _find_rows(weights: PackedWeights, keys: Array) -> None:
     """Replace each key by its row, and start fetching that."""
+    width = weights.quantised.shape[1]
     for at in range(min(_AHEAD, len(keys))):
         expect(weights.table, keys[at])
     for at in range(len(keys)):
         expect(weights.table, keys[min(at + _AHEAD, len(keys) - 1)])
         number = find(weights.table, keys[at])
         keys[at] = number if number >= 0 else len(weights.quantised) - 1
-        prefetch(weights.quantised, keys[at] * weights.quantised.shape[1])
+        prefetch(weights.quantised, keys[at] * width)
+        if width > _CACHE_LINE:
+            prefetch(weights.quantised, keys[at] * width + width - 1)
 
 
 @helper

@@ -97,7 +97,8 @@ def test_queries_equal_enumeration(pruned, words):
     assert len(truth.chances) > 1 and all(len(set(own)) == len(own) < len(pruned.tags) for own in truth.states)
     truth.check(p)
     assert tags_of(pruned.tag(words)) == p.best() and np.array_equal(pruned.marginals(words), p.marginals())
-    assert p.best("marginal") == [pruned.tags[tag] for tag in truth.marginals().argmax(axis=1)]
+    chosen = truth.marginals()[range(len(words)), list(map(pruned.tags.index, p.best("marginal")))]
+    assert chosen == approx(truth.marginals().max(axis=1), abs=1e-12)  # tags with the same columns tie
     some = {*truth.states[last][1:3], outside(pruned, words, last)}
     assert p.probability({last: some}) == approx(truth.probability(lambda tags: tags[last] in some))
     assert p.log_prob([outside(pruned, words, 0), *p.best()[1:]]) == -np.inf

@@ -15,8 +15,8 @@ from seqbp._support.arrays import Array
 from seqbp.models.pruned.dictionary import ANY, CONTEXTS, INPUTS, TagLists
 
 CANDIDATES = 8  # for each token, at most
-_ENOUGH = 12  # tags in a pool, for it to do without all those that its input columns allow
-BEAM = 12.0  # nats behind the best candidate
+_ENOUGH = 2000  # all the tags that its input columns allow join a pool only if their number times its size is less
+TRAINING_BEAM, BEAM = 12.0, 6.5  # nats behind the best candidate; the second is after calibration
 
 
 class Evidence(NamedTuple):
@@ -28,6 +28,7 @@ class Evidence(NamedTuple):
     found: Array  # (token, context) -> list
     folds: Array  # token -> its fold
     bin_weights: Array
+    beam: float = TRAINING_BEAM
 
 
 class Wanted(NamedTuple):
@@ -91,7 +92,7 @@ def _choose_each(evidence: Evidence, wanted: Wanted, candidates: Candidates, poo
             if not is_limited or _is_wanted(wanted, number, pool.members[at]):
                 _insert(tags, scores, pool.members[at], pool.scores[pool.members[at]])
         if not is_limited:
-            _prune(tags, scores, needed, pool)
+            _prune(tags, scores, evidence.beam, needed, pool)
         for place in range(CANDIDATES):
             candidates.counts[token] += scores[place] > -np.inf
         for place in range(CANDIDATES if len(candidates.bins) else 0):
@@ -116,11 +117,11 @@ def _best_wanted(wanted: Wanted, number: int, pool: _Pool, count: int) -> int:
 
 
 @helper
-def _prune(tags: Array, scores: Array, needed: int, pool: _Pool) -> None:
+def _prune(tags: Array, scores: Array, beam: float, needed: int, pool: _Pool) -> None:
     """Drop the candidates that are outside the beam, and make room for the `needed` tag."""
     kept, has_needed = 0, needed == ABSENT
     for place in range(CANDIDATES):
-        if scores[place] > scores[0] - BEAM:
+        if scores[place] > scores[0] - beam:
             kept, has_needed = kept + 1, has_needed or tags[place] == needed
         else:
             scores[place] = -np.inf
@@ -133,8 +134,10 @@ def _fill_pool(evidence: Evidence, token: int, pool: _Pool) -> int:
     lists, fold, count = evidence.lists, evidence.folds[token], 0
     for context in range(CONTEXTS):
         found = evidence.found[token, context]
-        if found == ABSENT or (context == ANY and count) or (context == INPUTS and count >= _ENOUGH):
+        if found == ABSENT or (context == ANY and count):
             continue
+        if context == INPUTS and count * (lists.starts[found + 1] - lists.starts[found]) >= _ENOUGH:
+            break
         for at in range(lists.starts[found], lists.starts[found + 1]):
             tag, chosen = lists.tags[at], lists.bins[fold, at]
             if chosen >= 0:

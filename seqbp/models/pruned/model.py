@@ -24,7 +24,7 @@ from seqbp.features.structure import Layout, Structure
 from seqbp.models.crf.scorers import Scorers, load_scorers, saved_scorers, total_scores
 from seqbp.models.labels import Labels
 from seqbp.models.model import PrunedPotentials
-from seqbp.models.pruned.candidates import CANDIDATES, Candidates, Evidence, Wanted, choose_candidates
+from seqbp.models.pruned.candidates import BEAM, CANDIDATES, Candidates, Evidence, Wanted, choose_candidates
 from seqbp.models.pruned.dictionary import BINS, TagDictionary
 from seqbp.models.pruned.parts import TagParts
 
@@ -37,7 +37,7 @@ class PrunedCrf:
     dictionary: TagDictionary
     bin_weights: Array
     table: Array  # (column, next column)
-    temperature: float = 1.0  # it divides the scores once the candidates are chosen
+    temperature: float = 1.0  # it divides the scores
 
     kind = "crf"
     structure = Structure()
@@ -57,9 +57,8 @@ class PrunedCrf:
         )
         scores = total_scores(self.scorers, batch, layout)
         found = self.dictionary.find(batch, self.scorers[0].inputs.of_tokens(batch, layout).keys)
-        evidence = Evidence(
-            scores, self._columns, self.dictionary.lists, found, np.zeros(count, np.int64), self.bin_weights
-        )
+        folds, beam = np.zeros(count, np.int64), BEAM * self.temperature
+        evidence = Evidence(scores, self._columns, self.dictionary.lists, found, folds, self.bin_weights, beam)
         candidates = choose_candidates(evidence, Wanted(wanted.numbers, wanted.masks, only))
         return replace(
             chain_over(candidates, self._columns, self.table, layout, self.temperature), describe=batch.describe
