@@ -26,7 +26,7 @@ json.dump([*seconds, sum(map(len, train)), len(right), len(tagger.tags), sum(rig
 BROWN = "[s for at, s in enumerate(seqbp.read_corpus('nltk:brown')) if at % 10], seqbp.read_corpus('nltk:brown')[::10]"
 # The same, with a bundle of each tag, its word's last letter and its length: a stand-in for a rich morphology.
 WITH_FEATURES = (
-    "[[seqbp.Sentence(s.words, [f'End={ord(w[-1]) % 37}|Length={min(len(w), 20)}|Tag={sum(map(ord, t)) % 499}'"
+    "[[seqbp.Sentence(s.words, [f'End={ord(w[-1]) % 128}|Length={min(len(w), 20)}|Tag={sum(map(ord, t)) % 499}'"
     f" for w, t in s]) for s in part] for part in ({BROWN})]"
 )
 
