@@ -18,6 +18,7 @@ FORMAT = "seqbp model"
 VERSION = 3
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_COUNT, MAX_WEIGHT = 1e15, 1e4  # in a file
+SHARED = "shared/"  # an array whose name starts so belongs to every section, and is written once
 _HEADER = "header.json"
 
 
@@ -27,7 +28,8 @@ class Section(dict[str, Any]):
 
 def _divide(fields: Mapping[str, Any], folder: str, arrays: dict[str, Array]) -> dict[str, Any]:
     """The header for some fields. Their arrays are added to `arrays`."""
-    arrays |= {folder + name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+    own = ((name, value) for name, value in fields.items() if isinstance(value, np.ndarray))
+    arrays |= {name if name.startswith(SHARED) else folder + name: value for name, value in own}
     others = ((name, value) for name, value in fields.items() if not isinstance(value, np.ndarray))
     return {name: _divide(each, f"{folder}{name}/", arrays) if type(each) is Section else each for name, each in others}
 
@@ -80,9 +82,8 @@ class Parts(NamedTuple):
     version: int = VERSION
 
     def section(self, name: str) -> "Parts":
-        arrays = {
-            key.removeprefix(f"{name}/"): array for key, array in self.arrays.items() if key.startswith(f"{name}/")
-        }
+        folders = f"{name}/", SHARED
+        arrays = {key.removeprefix(folders[0]): array for key, array in self.arrays.items() if key.startswith(folders)}
         return Parts(self.value(name, dict), arrays, self.version)
 
     def value(self, name: str, *kinds: type) -> Any:

@@ -20,6 +20,8 @@ from seqbp.corpus.ud.sources import with_split
 @click.option("--pipeline", is_flag=True, help="Learn every column that a treebank fills: UPOS, XPOS, FEATS and LEMMA.")
 @click.option("--columns", metavar="NAME,...", help="With --pipeline, learn only these, such as upos,lemma.")
 @common.training_options
+@click.option("--encoder", metavar="NAME", help="A pretrained transformer: its Hugging Face name, or its folder.")
+@click.option("--fine-tune", is_flag=True, help="Train the encoder too.")
 @click.option("--tokenizer", metavar="MODEL", help="Carry this model's tokeniser; or with `none`, learn none.")
 @click.option("--dev", multiple=True, metavar="CORPUS", help="Tagged text to calibrate a CRF on.")
 @click.option("--continue", "base", metavar="MODEL", help="Continue from this model.")
@@ -31,6 +33,8 @@ def train(
     output: str,
     pipeline: bool,
     columns: str | None,
+    encoder: str | None,
+    fine_tune: bool,
     tokenizer: str | None,
     dev: tuple[str, ...],
     base: str | None,
@@ -43,13 +47,15 @@ def train(
         raise click.UsageError("a model is written to a file, so -o cannot be -")
     check_output(output, MODEL)
     options = common.take(reading, common.training_options)
+    options |= {"encoder": encoder, "fine_tune": fine_tune}
     if tokenizer:
         options["tokenizer"] = tokenizer != "none" and seqbp.tokenizer(tokenizer)
     dev = with_split(dev, "dev")
     if pipeline:
-        if base or raw or options.keys() - {"seed", "tokenizer"}:
+        if base or raw or options.keys() - {"seed", "tokenizer", "encoder", "fine_tune"}:
             raise click.UsageError(
-                "of the training options, --pipeline takes only --columns, --tokenizer, --dev and --seed"
+                "of the training options, --pipeline takes only --columns, --tokenizer, --dev, --seed, "
+                "--encoder and --fine-tune"
             )
         return _train_pipeline(corpora, output, dev, reading, columns=columns and columns.lower().split(","), **options)
     if columns:

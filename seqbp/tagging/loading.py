@@ -4,21 +4,23 @@ import functools
 import io
 import os
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from seqbp._support.archive import read_archive
 from seqbp._support.checks import random_generator
 from seqbp._support.files import FilePath
 from seqbp.corpus.sentence import Corpus
 from seqbp.errors import SeqbpError
+from seqbp.models.encoders.scorer import encoder_of
 from seqbp.models.segmentation.tokenizer import KIND as TOKENIZER
 from seqbp.models.segmentation.tokenizer import Tokenizer, read_tokenizer
 from seqbp.tagging.pipeline import KIND, Pipeline, pipeline_of, read_pipeline
 from seqbp.tagging.table_hmm import TableTagger
-from seqbp.tagging.tagger import Tagger, read_tagger
+from seqbp.tagging.tagger import Tagger, read_tagger, unwrap
 from seqbp.tagging.tokenizers import BUNDLED_FOLDER, english, english_for, own_tokenizer, required, vocabulary_of
 
 BUNDLED = ("en", "en-ptb")
+Opened = TypeVar("Opened", bound=Tagger | Pipeline)
 
 
 def load(path: FilePath) -> Tagger:
@@ -88,6 +90,14 @@ def tokenizer(source: FilePath | Tagger | Pipeline | Corpus = "en") -> Tokenizer
 def open_model(path: FilePath) -> Tagger | Pipeline:
     if isinstance(model := _open(path), Tokenizer):
         raise SeqbpError(f"{path} is only a tokeniser; open it with seqbp.tokenizer")
+    return _with_encoders(model)
+
+
+def _with_encoders(model: Opened) -> Opened:
+    """Any encoder is loaded now, so that a fault in it shows as the model is opened."""
+    for tagger in model.taggers.values() if isinstance(model, Pipeline) else [model]:
+        if encoder := encoder_of(unwrap(tagger).model):
+            encoder.network()
     return model
 
 
@@ -120,7 +130,7 @@ def from_bytes(data: bytes) -> Tagger:
     >>> seqbp.from_bytes(tagger.to_bytes()) == tagger
     True
     """
-    return _as_tagger(_read_model(io.BytesIO(data), "the data"), "the data")
+    return _with_encoders(_as_tagger(_read_model(io.BytesIO(data), "the data"), "the data"))
 
 
 @functools.cache

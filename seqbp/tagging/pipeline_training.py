@@ -5,6 +5,7 @@ from itertools import chain
 
 from seqbp._support.checks import random_generator
 from seqbp._support.collector import collector_paused
+from seqbp._support.files import FilePath
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus, trusted_sentence
 from seqbp.corpus.treebank import ANY_TREEBANK, COLUMNS, Cells, Values, cells_of, values_of
@@ -12,6 +13,7 @@ from seqbp.corpus.ud.credit import credited
 from seqbp.corpus.ud.sources import with_split
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
+from seqbp.models.encoders.training import check_encoder, encode_corpus
 from seqbp.models.labels import Labels
 from seqbp.models.lemmas.training import train_lemmatizer
 from seqbp.models.segmentation.tokenizer import Tokenizer
@@ -20,7 +22,7 @@ from seqbp.tagging.constraints import ConstrainedModel
 from seqbp.tagging.pipeline import Pipeline, fill_columns
 from seqbp.tagging.tagger import AnyCorpus
 from seqbp.tagging.tokenizers import check_choice, english_for, own_tokenizer, vocabulary_of
-from seqbp.tagging.training import train_stage
+from seqbp.tagging.training import train_stage, tuning_stage
 
 
 def train_pipeline(
@@ -28,6 +30,8 @@ def train_pipeline(
     *,
     dev: AnyCorpus | None = None,
     columns: Sequence[str] | None = None,
+    encoder: FilePath | None = None,
+    fine_tune: bool = False,
     tokenizer: Tokenizer | bool = True,
     seed: int = 0,
     progress: bool = False,
@@ -38,6 +42,8 @@ def train_pipeline(
         corpus: A CoNLL-U file or several, "ud:NAME", a table with a header, or sentences with `columns`.
         dev: A treebank to calibrate the taggers on. Without one, part of the training data is held out for a while.
         columns: Some of "upos", "xpos", "feats" and "lemma". By default, all those that have values.
+        encoder: A pretrained transformer, as in `seqbp.train`. The taggers share one run of it.
+        fine_tune: Whether to train the encoder as well, on all the taggers' columns at once.
         tokenizer: By default one is learnt, if the treebank records its spacing. Give False to learn none, or a
             `Tokenizer` to use.
         seed: The same corpus and seed give the same model on the same machine.
@@ -54,6 +60,7 @@ def train_pipeline(
     <Pipeline: upos>
     """
     check_choice(tokenizer)
+    check_encoder(encoder, fine_tune)
     rng, corpus = random_generator(seed), read_treebank(corpus)
     dev = None if dev is None else read_treebank(with_split(dev, "dev"))
     with collector_paused():
@@ -62,13 +69,20 @@ def train_pipeline(
         if dev is not None and not dev_cells:
             raise SeqbpError(f"the dev set has no values in any of the columns {', '.join(cells)}")
         batch, stages, gold, predicted = Batch(corpus), dict[str, ConstrainedModel](), {}, dict[str, list[str]]()
-        for name in (name for name in cells if name != "lemma"):
+        tagged = [name for name in cells if name != "lemma"]
+        if encoder is not None and not tagged:
+            raise SeqbpError("an encoder serves upos, xpos and feats, and this pipeline has only lemmas")
+        tuning = (
+            tuning_stage(_labelled(corpus, name, values_of(name, corpus, cells), batch, {}), rng) for name in tagged
+        )
+        encoded = encode_corpus(encoder, batch, tuning if fine_tune else None, None, dev is not None, progress)
+        for name in tagged:
             values, held_out = values_of(name, corpus, cells), None
             if dev is not None and name in dev_cells:
                 fill_columns(Pipeline(stages), seen := Batch(dev), with_confidence=False)
                 held_out = _labelled(dev, name, values_of(name, dev, dev_cells), seen, seen.columns)
             own, is_last = _labelled(corpus, name, values, batch, predicted), name == list(cells)[-1]
-            model, predicted[name] = train_stage(own, list(stages), held_out, rng, progress, is_last)
+            model, predicted[name] = train_stage(own, list(stages), held_out, rng, progress, is_last, encoded)
             stages[name], gold[name] = ConstrainedModel(model, earlier=dict(stages)), Labels.of(values, model.tags)
         lemmas = list(chain.from_iterable(values_of("lemma", corpus, cells))) if "lemma" in cells else None
         lemmatizer = train_lemmatizer(batch, lemmas, predicted, rng, progress) if lemmas else None

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from seqbp._support.checks import as_count, random_generator
+from seqbp._support.files import FilePath
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.streams.columns import find_column
@@ -20,6 +21,9 @@ from seqbp.features.defaults import default_templates
 from seqbp.features.inputs import Inputs
 from seqbp.models.crf.model import Crf
 from seqbp.models.crf.training import Learner, Plan, jackknife, train_crf
+from seqbp.models.encoders.blending import BlendedLearner, Encoded, unblended
+from seqbp.models.encoders.scorer import encoder_of
+from seqbp.models.encoders.training import check_encoder, encode_corpus
 from seqbp.models.hmm.model import Hmm
 from seqbp.models.hmm.training import train_hmm
 from seqbp.models.labels import check_dense, find_tags, tag_sequences
@@ -38,11 +42,12 @@ _KINDS_TAKING = {
     "inputs": ("crf", "tree"),
     "word_features": ("crf", "tree"),
     "epochs": ("crf", "tree"),
+    "encoder": ("crf", "tree"),
     "spans": ("crf", "hmm"),
     "relations": ("tree", "hmt"),
 }
 _FEW_TAGS = 5
-_SET_BY_BASE = ("order", "inputs", "word_features", "spans", "relations")
+_SET_BY_BASE = ("order", "inputs", "word_features", "spans", "relations", "encoder")
 
 
 def train(
@@ -56,6 +61,8 @@ def train(
     epochs: int | None = None,
     spans: str | None = None,
     relations: bool | None = None,
+    encoder: FilePath | None = None,
+    fine_tune: bool = False,
     base: Tagger | None = None,
     tokenizer: Tokenizer | bool = True,
     seed: int = 0,
@@ -76,6 +83,9 @@ def train(
         spans: "auto" (the default), "none", or a scheme that the tags must fit: "bio", "iob1", "ioe2", "ioe1",
             "bioes", "bilou", "bmes", "bmeow", or "io" for runs of a plain label among `O`.
         relations: False makes a tree tagger that needs only the heads.
+        encoder: A pretrained transformer that a CRF reads too: its name on the Hugging Face Hub, or its folder. It
+            needs `pip install 'seqbp[encoders]'`.
+        fine_tune: Whether to train the encoder as well, for 3 passes or for `epochs`. By default it is frozen.
         base: A tagger to continue from, which stays as it is. The corpus may bring new tags.
         tokenizer: For raw text. By default one is learnt too, if the corpus records its spacing as CoNLL-U does. Give
             False to learn none, or a `Tokenizer` for the tagger to carry.
@@ -95,8 +105,9 @@ def train(
     options = {"order": order, "dev": dev, "inputs": inputs, "word_features": word_features, "epochs": epochs}
     corpus, rng = as_corpus(corpus, base if isinstance(base, Tagger) else None), random_generator(seed)
     check_choice(tokenizer)
+    check_encoder(encoder, fine_tune)
     kind, old = _kind(kind, base), unwrap(base).model if base else None
-    data = prepare(corpus, kind, base, spans=spans, relations=relations, **options)
+    data = prepare(corpus, kind, base, spans=spans, relations=relations, encoder=encoder, **options)
     model: Model
     if kind in ("hmm", "hmt"):
         default_order = old.order if isinstance(old, Hmm) else 1 if kind == "hmt" else 2
@@ -111,7 +122,9 @@ def train(
         epochs = None if epochs is None else as_count(epochs, "epochs", 1)
         dev_batch = None if dev is None else _dev(dev, corpus, plan, data)
         plan = replace(plan, epochs=epochs, dev=dev_batch, progress=progress)
-        model = train_crf(_learner(data, plan, rng), plan)
+        tuning = [_learner(data, plan, rng)] if fine_tune else None
+        encoded = encode_corpus(encoder_of(old) or encoder, data.batch, tuning, epochs, dev is not None, progress)
+        model = train_crf(_learner(data, plan, rng, encoded), plan)
 
     about = {name: fact for name, fact in base.about.items() if name != "objective"} if base else {}
     counts = {"sentences": len(corpus), "tokens": len(data.batch.words), "repaired": data.repaired}
@@ -123,7 +136,13 @@ def train(
 
 
 def train_stage(
-    corpus: Corpus, inputs: Sequence[str], dev: Corpus | None, rng: np.random.Generator, progress: bool, is_last: bool
+    corpus: Corpus,
+    inputs: Sequence[str],
+    dev: Corpus | None,
+    rng: np.random.Generator,
+    progress: bool,
+    is_last: bool,
+    encoded: Encoded | None,
 ) -> tuple[Model, list[str]]:
     """A pipeline's CRF for `corpus.column`; and unless it `is_last`, each token's jackknifed tag."""
     data = TrainingData.of(corpus, False, False, "none")
@@ -131,12 +150,21 @@ def train_stage(
     plan = replace(
         plan, dev=_dev(dev, corpus, plan, data) if dev else None, progress=progress, label=str(corpus.column)
     )
-    learner = _learner(data, plan, rng)
+    learner = _learner(data, plan, rng, encoded)
     predicted = [] if is_last else np.array(data.labels.tags, object)[jackknife(learner, plan)].tolist()
     return train_crf(learner, plan), predicted
 
 
-def _learner(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Learner:
+def tuning_stage(corpus: Corpus, rng: np.random.Generator) -> Learner:
+    """A CRF for `corpus.column`, to fine-tune a pipeline's encoder with."""
+    data = TrainingData.of(corpus, False, False, "none")
+    return _learner(data, _plan(data, (), True), rng)
+
+
+def _learner(data: TrainingData, plan: Plan, rng: np.random.Generator, encoded: Encoded | None = None) -> Learner:
+    if encoded:
+        old = plan.old and unblended(plan.old)
+        return BlendedLearner(_learner(data, replace(plan, old=old), rng), encoded, old)
     if isinstance(plan.old, PrunedCrf) if plan.old else is_worth_pruning(data):
         return PrunedLearner(data, plan, rng)
     check_dense(data.labels.tags, "a base that scores every tag")

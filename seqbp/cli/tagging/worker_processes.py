@@ -15,12 +15,13 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from seqbp._support.parallel import worker_count
 from seqbp.cli.tagging.parts import Part
 from seqbp.cli.tagging.rendering import Renderer
 from seqbp.errors import SeqbpError
+from seqbp.models.encoders.hardware import holds_a_gpu, keep_to_one_thread
 
 # A forked worker inherits the model and the loaded kernels. Only Linux forks safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -37,7 +38,9 @@ def render_parts(renderer: Renderer, parts: Iterable[Part], workers: int) -> Gen
     # The first part loads the kernels for the workers to inherit, and a short input needs no workers.
     for part in islice(parts, None if is_serial else 1):
         yield from renderer.render(part)
-    if not is_serial:
+    if holds_a_gpu():
+        yield from chain.from_iterable(map(renderer.render, parts))
+    elif not is_serial:
         with _pool(count, renderer) as pool:
             yield from _render_in_pool(renderer, parts, pool, 2 * count)
 
@@ -102,6 +105,7 @@ def _interrupts_held() -> Iterator[None]:
 def _start_worker(new_renderer: Callable[[], Renderer]) -> None:
     global _new_renderer
     _new_renderer = new_renderer
+    keep_to_one_thread()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C
     warnings.simplefilter("error", UserWarning)
     threading.Thread(target=_exit_with_parent, daemon=True).start()

@@ -11,6 +11,7 @@ from seqbp._support.arrays import Array
 from seqbp.features.batch import Batch
 from seqbp.features.structure import Layout, Structure
 from seqbp.models.crf.template_scorer import TemplateScorer
+from seqbp.models.encoders.scorer import EncoderScorer
 
 
 class Scorer(Protocol):
@@ -44,7 +45,7 @@ class ScorerLearner(Protocol):
 
 
 Scorers = tuple[TemplateScorer, *tuple[Scorer, ...]]  # the first has the lexicon
-SCORERS: dict[str, Any] = {TemplateScorer.name: TemplateScorer}
+SCORERS: dict[str, Any] = {TemplateScorer.name: TemplateScorer, EncoderScorer.name: EncoderScorer}
 
 
 def saved_scorers(scorers: Scorers) -> dict[str, Any]:

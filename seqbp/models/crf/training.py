@@ -115,7 +115,7 @@ def train_crf(learner: Learner, plan: Plan) -> Any:
     data, labels, old = learner.data, learner.data.labels, plan.old
     sentences = data.sentences_with(labels.numbers != len(labels.tags))
     epochs = plan.epochs or min(max(EPOCH_BUDGET // len(labels.numbers), FEWEST_EPOCHS), learner.most_epochs)
-    held_out = _hold_out(data, sentences) if plan.dev is None and epochs > 1 else sentences[:0]
+    held_out = hold_out(data, sentences) if plan.dev is None and epochs > 1 else sentences[:0]
     rest, temperature = np.setdiff1d(sentences, held_out), old.temperature if old else 1.0
     for epoch in track(range(epochs), plan.label, plan.progress, "epoch"):
         learner.learn(rest, epoch, epochs)
@@ -170,7 +170,7 @@ def fit_temperature(potentials: Potentials, labels: Labels) -> float:
     return math.exp(minimize_scalar(loss, bounds=_LOG_TEMPERATURES, options={"xatol": 0.005}).x)
 
 
-def _hold_out(data: TrainingData, sentences: Array) -> Array:
+def hold_out(data: TrainingData, sentences: Array) -> Array:
     """Runs of sentences from all over the corpus, with every copy of them."""
     originals = data.batch.originals[sentences]
     count = len(np.unique(originals))

@@ -1,0 +1,91 @@
+"""Training a CRF that has both templates and an encoder.
+
+At each step either scorer faces the loss alone, with the edges that they share, and the model takes a weighted mean of
+the two. Under one loss for their sum, whichever fitted a token first would leave the other nothing to learn from.
+"""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from seqbp._support.arrays import Array
+from seqbp.engine.potentials import Potentials
+from seqbp.features.lexicon import renumber
+from seqbp.features.structure import Layout
+from seqbp.models.crf.model import Crf
+from seqbp.models.crf.scorers import ScorerLearner
+from seqbp.models.crf.training import Learner
+from seqbp.models.encoders.encoder import Encoder
+from seqbp.models.encoders.scorer import EncoderScorer
+
+SHARES = 0.5, 0.5  # of the templates and of the encoder
+SAMPLE = 4096  # tokens
+
+
+class Encoded(NamedTuple):
+    """An encoder, and its vectors for a training corpus."""
+
+    encoder: Encoder
+    vectors: Array
+
+
+def with_scorers(learner: Learner, scorers: Sequence[Any]) -> Learner:
+    """A learner that shares all but its scorers with this one."""
+    other = copy.copy(learner)
+    other.scorers = scorers
+    return other
+
+
+def width_of(learner: Learner) -> int:
+    """How many scores a token has."""
+    return learner.edges.weights.shape[-1]
+
+
+def unblended(model: Any) -> Any:
+    """A trained model with each scorer at its own strength, for training to go on from."""
+    return replace(model, scorers=tuple(scorer.scaled(1 / share) for scorer, share in zip(model.scorers, SHARES)))
+
+
+@dataclass(frozen=True)
+class _Share:
+    scorer: ScorerLearner
+    share: float
+
+    def scores(self, tokens: Array, seed: int | None) -> Array:
+        return self.share * self.scorer.scores(tokens, seed)
+
+
+class BlendedLearner(Learner):
+    """`learner` has the templates. `old` is the `unblended` model that it goes on from, if any."""
+
+    def __init__(self, learner: Learner, encoded: Encoded, old: Any) -> None:
+        from seqbp.models.encoders.learner import HeadLearner
+
+        self.data, self.rng, self.most_epochs = learner.data, learner.rng, learner.most_epochs
+        self._encoder, vectors, width = *encoded, width_of(learner)
+        self._head = HeadLearner(vectors.__getitem__, vectors[:: len(vectors) // SAMPLE + 1], width, self.rng)
+        if isinstance(old, Crf):
+            self._head.resume(old.scorers[1].scaled(old.temperature).head, renumber(old.tags, self.data.labels.tags))
+        elif old:
+            self._head.resume(old.scorers[1].head, np.arange(width))
+        self._alone = learner, with_scorers(learner, [self._head])
+        self._together = with_scorers(learner, list(map(_Share, [*learner.scorers, self._head], SHARES)))
+
+    def restart(self) -> None:
+        for learner in self._alone:
+            learner.restart()
+
+    def potentials(self, tokens: Array, layout: Layout, seed: int | None = None) -> Potentials:
+        return self._together.potentials(tokens, layout, seed)
+
+    def step(self, tokens: Array, layout: Layout, seed: int, decay: float) -> None:
+        for learner in self._alone:
+            learner.step(tokens, layout, seed, decay)
+
+    def finished(self) -> Any:
+        model = self._alone[0].finished()
+        scorers = *model.scorers, EncoderScorer(self._encoder, self._head.finished())
+        return replace(model, scorers=tuple(scorer.scaled(share) for scorer, share in zip(scorers, SHARES)))
