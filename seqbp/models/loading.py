@@ -6,6 +6,8 @@ from seqbp._support.archive import Parts, require
 from seqbp.corpus.spans import Scheme
 from seqbp.features.structure import Structure
 from seqbp.models.crf.model import Crf
+from seqbp.models.crf.scorers import SCORERS
+from seqbp.models.encoders.scorer import EncoderScorer
 from seqbp.models.hmm.model import Hmm
 from seqbp.models.hmm.textbook import TableHmm
 from seqbp.models.labels import MAX_DENSE_TAGS, MAX_TAGS
@@ -14,6 +16,7 @@ from seqbp.models.pruned.model import PrunedCrf
 
 KINDS: dict[str, Any] = {"crf": Crf, "tree": Crf, "hmm": Hmm, "hmt": Hmm, "table": TableHmm, "pruned": PrunedCrf}
 TREE_KINDS = ("tree", "hmt")
+SCORERS[EncoderScorer.name] = EncoderScorer
 
 
 def model_fields(model: Model) -> dict[str, Any]:

@@ -122,7 +122,7 @@ def train(
         epochs = None if epochs is None else as_count(epochs, "epochs", 1)
         dev_batch = None if dev is None else _dev(dev, corpus, plan, data)
         plan = replace(plan, epochs=epochs, dev=dev_batch, progress=progress)
-        tuning = [_learner(data, plan, rng)] if fine_tune else None
+        tuning = map(_learner, [data], [plan], [rng]) if fine_tune else None
         encoded = encode_corpus(encoder_of(old) or encoder, data.batch, tuning, epochs, dev is not None, progress)
         model = train_crf(_learner(data, plan, rng, encoded), plan)
 

@@ -11,7 +11,6 @@ from seqbp._support.arrays import Array
 from seqbp.features.batch import Batch
 from seqbp.features.structure import Layout, Structure
 from seqbp.models.crf.template_scorer import TemplateScorer
-from seqbp.models.encoders.scorer import EncoderScorer
 
 
 class Scorer(Protocol):
@@ -45,7 +44,7 @@ class ScorerLearner(Protocol):
 
 
 Scorers = tuple[TemplateScorer, *tuple[Scorer, ...]]  # the first has the lexicon
-SCORERS: dict[str, Any] = {TemplateScorer.name: TemplateScorer, EncoderScorer.name: EncoderScorer}
+SCORERS: dict[str, Any] = {TemplateScorer.name: TemplateScorer}  # `models.loading` adds those of other folders
 
 
 def saved_scorers(scorers: Scorers) -> dict[str, Any]:

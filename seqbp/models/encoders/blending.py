@@ -67,10 +67,12 @@ class BlendedLearner(Learner):
         self.data, self.rng, self.most_epochs = learner.data, learner.rng, learner.most_epochs
         self._encoder, vectors, width = *encoded, width_of(learner)
         self._head = HeadLearner(vectors.__getitem__, vectors[:: len(vectors) // SAMPLE + 1], width, self.rng)
-        if isinstance(old, Crf):
-            self._head.resume(old.scorers[1].scaled(old.temperature).head, renumber(old.tags, self.data.labels.tags))
-        elif old:
-            self._head.resume(old.scorers[1].head, np.arange(width))
+        if old:
+            scorer = old.scorers[1]
+            if isinstance(old, Crf):
+                self._head.resume(scorer.scaled(old.temperature).head, renumber(old.tags, self.data.labels.tags))
+            else:  # a pruned CRF keeps its columns, and holds its temperature apart
+                self._head.resume(scorer.head, np.arange(width))
         self._alone = learner, with_scorers(learner, [self._head])
         self._together = with_scorers(learner, list(map(_Share, [*learner.scorers, self._head], SHARES)))
 
