@@ -1,7 +1,7 @@
 """Training a CRF that has both templates and an encoder.
 
-At each step either scorer faces the loss alone, with the edges that they share, and the model takes a weighted mean of
-the two. Under one loss for their sum, whichever fitted a token first would leave the other nothing to learn from.
+At each step either scorer faces the loss alone, with the edges that they share, and the model takes a weighted sum of
+the two. Under one loss for both, whichever fits a token first leaves the other nothing to learn from it.
 """
 
 import copy
@@ -21,7 +21,7 @@ from seqbp.models.crf.training import Learner
 from seqbp.models.encoders.encoder import Encoder
 from seqbp.models.encoders.scorer import EncoderScorer
 
-SHARES = 0.5, 0.5  # of the templates and of the encoder
+SHARES = 0.5, 0.75  # of the templates and of the encoder
 SAMPLE = 4096  # tokens
 
 

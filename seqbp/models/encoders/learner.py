@@ -14,7 +14,7 @@ with needs_extra(EXTRA):
     import torch
 
 UNITS = 256
-RATE, WEIGHT_DECAY, DROPOUT = 2e-3, 0.05, 0.25
+RATE, WEIGHT_DECAY, DROPOUT = 2e-3, 0.05, 0.35
 RESUMED_RATE = 0.1  # of the usual one
 _LEAST_SPREAD = 0.01
 

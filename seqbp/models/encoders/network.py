@@ -1,6 +1,6 @@
 """Running a pretrained transformer.
 
-A word's vector is the mean of its pieces' states beside the state of its last piece, each averaged over a few layers.
+A word's vector is the mean of its pieces' states beside the state of its last piece, each averaged over two layers.
 """
 
 import json
@@ -84,7 +84,7 @@ def _read_model(folder: Path, layers: tuple[int, ...]) -> tuple[Any, tuple[int, 
     if config.is_encoder_decoder:
         raise ValueError("it is an encoder with a decoder; choose one such as FacebookAI/xlm-roberta-base")
     depth = min(config.num_hidden_layers, max(USUAL_DEPTH, 2 * config.num_hidden_layers // 3))
-    layers = layers or tuple(sorted({max(depth * quarters // 4, 1) for quarters in (2, 3, 4)}))
+    layers = layers or tuple(sorted({max(depth * quarters // 4, 1) for quarters in (3, 4)}))
     config.num_hidden_layers, config.use_cache = min(max(layers), config.num_hidden_layers), False
     with _leaving_no_trace():
         model, report = transformers.MODEL_MAPPING[type(config)].from_pretrained(

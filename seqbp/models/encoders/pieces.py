@@ -37,7 +37,7 @@ class Cutter:
     def __init__(self, tokenizer: Any, size: int) -> None:
         tokenizer.no_padding()
         tokenizer.no_truncation()
-        tokenizer.encode_special_tokens = True  # so the word "[SEP]" is only a word
+        tokenizer.encode_special_tokens = True  # so "[SEP]" in a text is cut as any word is
         sample = tokenizer.encode(f" {STAND_IN}")
         own = [at for at, sequence in enumerate(sample.sequence_ids) if sequence is not None]
         self._opening, self._stand_in, self._closing = np.split(np.array(sample.ids), [own[0], own[-1] + 1])

@@ -118,7 +118,10 @@ def test_vectors_are_those_of_each_sentence_alone(kind, tmp_path):
 
 @pytest.mark.parametrize("kept", [0, 10_000])
 def test_the_gradient_is_that_of_the_enumerated_loss(kept, tmp_path, monkeypatch):
-    folder, rng = tiny_encoder.build(tmp_path, hidden_dropout_prob=0, attention_probs_dropout_prob=0), np.random.default_rng(0)
+    folder, rng = (
+        tiny_encoder.build(tmp_path, hidden_dropout_prob=0, attention_probs_dropout_prob=0),
+        np.random.default_rng(0),
+    )
     monkeypatch.setattr(learner, "DROPOUT", 0)
     monkeypatch.setattr(learner.Adam, "step", lambda *_: None)
     monkeypatch.setattr(tuning, "KEPT_PIECES", kept)
