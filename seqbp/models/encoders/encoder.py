@@ -1,6 +1,7 @@
 """An encoder as models hold it: where its files are, any tuned weights, and the vectors that it gives to words."""
 
 import hashlib
+import shutil
 import tempfile
 import threading
 from collections.abc import Mapping
@@ -14,6 +15,7 @@ import numpy as np
 from seqbp._support.archive import SHARED, Parts, require
 from seqbp._support.arrays import Array
 from seqbp._support.progress import counting
+from seqbp.errors import TooLargeError
 from seqbp.features.batch import Batch
 from seqbp.models.encoders.source import Source
 
@@ -53,6 +55,9 @@ class Encoder:
             encoder = Encoder.of(source, network.layers, {})
             encoder._network = encoder._network or network
         return encoder
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Encoder.of, (self.source, self.layers, self.tuned)
 
     def network(self) -> "Network":
         """It is loaded when it is first needed, and downloaded if need be."""
@@ -98,7 +103,12 @@ class Encoder:
 
 
 def _room_for(shape: tuple[int, int], dtype: Any) -> Array:
-    if shape[0] * shape[1] * np.dtype(dtype).itemsize <= IN_MEMORY:
+    if (size := shape[0] * shape[1] * np.dtype(dtype).itemsize) <= IN_MEMORY:
         return np.empty(shape, dtype)
+    if size > (free := shutil.disk_usage(folder := tempfile.gettempdir()).free):
+        raise TooLargeError(
+            f"the encoder's vectors would take {size / 2**30:,.1f} GiB, and {folder} has {free / 2**30:,.1f} GiB "
+            "free; name another folder in TMPDIR, or give less text"
+        )
     with tempfile.TemporaryFile() as file:  # the map outlives it
         return np.memmap(file, dtype, "w+", shape=shape)

@@ -11,10 +11,12 @@ import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from types import SimpleNamespace
 
 import huggingface_hub
 import numpy as np
 import pytest
+import spacy
 import torch
 import transformers
 from pytest import approx
@@ -217,6 +219,9 @@ def test_vectors_in_a_temporary_file_give_the_same_model(folder, monkeypatch):
     encoder, batch = encoder_of(unwrap(tagger).model), Batch([WORDS] * 7)
     vectors = encoder.encode(batch, np.float32)
     assert isinstance(vectors, np.memmap) and vectors == approx(np.tile(vectors[:4], (7, 1)), abs=1e-5)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=100))
+    with pytest.raises(seqbp.TooLargeError, match="TMPDIR"):
+        encoder.encode(batch, np.float32)
 
 
 def test_queries_constraints_and_explanations_describe_one_distribution(neural):
@@ -232,7 +237,9 @@ def test_queries_constraints_and_explanations_describe_one_distribution(neural):
 
 def test_spans_trees_and_dev_sets(folder, sample):
     ner = seqbp.train(entity_corpus(count=40), encoder=folder, dev=entity_corpus(count=20, seed=1))
-    assert ner.posterior(["saw", "Ann", "in"]).span_probability(1, 2, "PER") > 0.5
+    posterior = ner.posterior(["saw", "Ann", "Lee"])
+    assert posterior.span_probability(1, 3, "PER") == approx(posterior.probability({1: "B-PER", 2: "I-PER"}))
+    assert posterior.best() == ["O", "B-PER", "I-PER"] and posterior.probability({0: "O", 1: "I-PER"}) == 0
     assert unwrap(ner).model.temperature != 1
     tree = seqbp.train(sample[:20], "tree", encoder=folder, **QUICK)
     assert seqbp.evaluate(tree, sample[:20]).accuracy > 0.6 and encoder_of(unwrap(tree).model)
@@ -242,9 +249,19 @@ def test_files_pickles_and_threads_give_the_same_answers(neural):
     expected = neural.marginals(WORDS)
     for other in seqbp.from_bytes(neural.to_bytes()), pickle.loads(pickle.dumps(neural)):
         assert other == neural and np.array_equal(other.marginals(WORDS), expected)
+    encoder = encoder_of(unwrap(neural).model)
+    assert pickle.loads(pickle.dumps(encoder)) is encoder
     sentences = [WORDS[: 1 + count % 4] * (1 + count % 3) for count in range(24)]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(neural.tag, sentences)) == neural.tag_sents(sentences, workers=2)
+
+
+def test_the_adapters_take_it(nlp, tmp_path):
+    tagger, spacy_nlp = nlp.taggers["upos"], spacy.blank("xx")
+    tagger.save(tmp_path / "model")
+    spacy_nlp.add_pipe("seqbp", config={"model": str(tmp_path / "model")})
+    assert [(token.text, token.pos_) for token in spacy_nlp(" ".join(WORDS))] == tagger.tag(WORDS)
+    assert tagger.to_nltk().tag(WORDS) == tagger.tag(WORDS)
 
 
 def test_tuned_weights_come_back_from_a_file(copy):
@@ -272,7 +289,7 @@ def test_training_goes_on_from_a_base_with_its_encoder(neural, treebank, monkeyp
     more = seqbp.train(corpus, base=neural, **QUICK)
     assert encoder_of(unwrap(more).model) is encoder_of(unwrap(neural).model)
     monkeypatch.setattr("seqbp.models.crf.training.Learner.learn", lambda *_: None)
-    idle = seqbp.train([*corpus, pairs("le/Art")], base=neural, **QUICK)
+    idle = seqbp.train([*corpus, seqbp.Sentence(["le"], ["Art"], columns={"upos": ["DET"]})], base=neural, **QUICK)
     old, new = (dict(each.explain(WORDS, 1, *neural.tags[:2]).reasons)["the encoder"] for each in (neural, idle))
     assert new == approx(old, abs=1e-3) and "Art" in idle.tags
 
