@@ -88,10 +88,10 @@ def _checksum(folder: Path) -> str:
     """SHA-256 of the files' own digests, end to end."""
     total = hashlib.sha256()
     for path in (folder / name for name in FILES):
-        if not os.path.isfile(path):  # noqa: PTH113, as Path.is_file raises some errors
-            fault = f"has no {path.name}; {_WAY_OUT}" if os.path.isdir(folder) else "is not a folder"  # noqa: PTH112
-            raise SeqbpError(f"the encoder {printable(folder)} {fault}")
         try:
+            if not path.is_file():
+                fault = f"has no {path.name}; {_WAY_OUT}" if folder.is_dir() else "is not a folder"
+                raise SeqbpError(f"the encoder {printable(folder)} {fault}")
             with path.open("rb") as file:
                 total.update(hashlib.file_digest(file, "sha256").digest())
         except OSError as error:
