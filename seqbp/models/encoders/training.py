@@ -14,7 +14,9 @@ from seqbp.models.encoders.encoder import Encoder
 from seqbp.models.encoders.source import Source
 
 
-def check_encoder(encoder: Any, fine_tune: Any) -> None:
+def check_encoder(encoder: Any, fine_tune: Any, teacher: Any) -> None:
+    if encoder is not None and teacher is not None:
+        raise SeqbpError("a student has no encoder; train the teacher with `encoder=`, and then the student without")
     if not isinstance(fine_tune, bool | np.bool_):
         raise SeqbpError(f"fine_tune must be True or False, not {fine_tune!r}")
     if fine_tune and encoder is None:

@@ -116,7 +116,7 @@ def _expect(model: tuple[Array, Transitions], chunk: _Part) -> ExpectedCounts:
 
 RAW_SHARE = 1e-5  # what all the raw text counts for by default, beside all the tagged text
 FIRMNESS = 12.0  # how much more a new word's guess counts against its raw occurrences than against tagged ones
-RARE_FIRMNESS = 2500.0  # more again for a rare one, which would only have its own context confirmed
+RARE_FIRMNESS = 6000.0  # more again for a rare one, which would only have its own context confirmed
 FEWEST_STARTS, MOST_STARTS = 4, 32
 _STARTS_BUDGET = 2**21  # tokens times states, summed over the starts
 _NEGLIGIBLE = 1e-3  # a soft count below this share of the word's smoothed count for that tag is not kept
@@ -142,8 +142,8 @@ def _normalise(expected: Array, axis: int, old: Array) -> Array:
 def with_words(hmm: Hmm, words: list[str]) -> tuple[Hmm, Array]:
     """The HMM with these words in its lexicon, untagged, and their numbers there."""
     old = hmm.guesser.lexicon
-    vocabulary, numbers = number_words(words, old.words)
-    lexicon = Lexicon(old.tags, vocabulary, old.entries, old.counts)
+    vocabulary, numbers = number_words(words, old)
+    lexicon = Lexicon(old.tags, vocabulary, old.entries, old.counts, old.literal)
     soft = hmm.soft._replace(scales=np.append(hmm.soft.scales, np.ones(len(vocabulary) - len(old.words))))
     return replace(hmm, guesser=replace(hmm.guesser, lexicon=lexicon), soft=soft), numbers
 

@@ -264,6 +264,12 @@ def test_the_adapters_take_it(nlp, tmp_path):
     assert tagger.to_nltk().tag(WORDS) == tagger.tag(WORDS)
 
 
+def test_its_student_has_no_encoder(nlp, treebank):
+    corpus, teacher = seqbp.read_corpus(treebank), nlp.taggers["upos"]
+    student = seqbp.train(corpus[:10], teacher=teacher, raw=[each.words for each in corpus[10:]], tokenizer=False)
+    assert encoder_of(unwrap(student).model) is None and seqbp.evaluate(student, corpus).accuracy > 0.9
+
+
 def test_tuned_weights_come_back_from_a_file(copy):
     tagger = seqbp.train(PAIRS, encoder=copy, fine_tune=True, **QUICK)
     data, expected = tagger.to_bytes(), tagger.marginals(WORDS)
@@ -398,6 +404,7 @@ def test_options_that_do_not_suit_are_refused(folder, treebank, monkeypatch):
         ({"encoder": True}, "not True"),
         ({"encoder": ""}, "not ''"),
         ({"encoder": folder / "none"}, "is not a folder"),
+        ({"encoder": folder, "teacher": seqbp.train(PAIRS), "raw": [WORDS]}, "a student has no encoder"),
         ({"encoder": folder, "kind": "hmm"}, "not to hmm"),
         ({"encoder": folder, "base": seqbp.train(PAIRS)}, "is set by the tagger"),
     ]:
