@@ -6,6 +6,7 @@ from itertools import chain
 
 from seqbp._support.checks import random_generator
 from seqbp._support.collector import collector_paused
+from seqbp._support.files import FilePath
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus, trusted_sentence
 from seqbp.corpus.treebank import ANY_TREEBANK, COLUMNS, Cells, Values, cells_of, values_of
@@ -14,6 +15,7 @@ from seqbp.corpus.ud.sources import with_split
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.models.distillation.columns import with_taught_lemmas, with_taught_tags
+from seqbp.models.encoders.training import check_encoder, encode_corpus
 from seqbp.models.labels import Labels
 from seqbp.models.lemmas.training import train_lemmatizer
 from seqbp.models.segmentation.tokenizer import Tokenizer
@@ -23,7 +25,7 @@ from seqbp.tagging.pipeline import Pipeline, fill_columns
 from seqbp.tagging.tagger import AnyCorpus
 from seqbp.tagging.teachers import check_teacher, taught_by_pipeline
 from seqbp.tagging.tokenizers import check_choice, english_for, own_tokenizer, vocabulary_of
-from seqbp.tagging.training import train_stage
+from seqbp.tagging.training import train_stage, tuning_stage
 from seqbp.tagging.unlabelled import Raw
 
 
@@ -32,6 +34,8 @@ def train_pipeline(
     *,
     dev: AnyCorpus | None = None,
     columns: Sequence[str] | None = None,
+    encoder: FilePath | None = None,
+    fine_tune: bool = False,
     teacher: Pipeline | None = None,
     raw: Raw | None = None,
     tokenizer: Tokenizer | bool = True,
@@ -44,6 +48,8 @@ def train_pipeline(
         corpus: A CoNLL-U file or several, "ud:NAME", a table with a header, or sentences with `columns`.
         dev: A treebank to calibrate the taggers on. Without one, part of the training data is held out for a while.
         columns: Some of "upos", "xpos", "feats" and "lemma". By default, all those that have values.
+        encoder: A pretrained transformer, as in `seqbp.train`. The taggers share one run of it.
+        fine_tune: Whether to train the encoder as well, on all the taggers' columns at once.
         teacher: A more accurate pipeline that fills these columns with the same tags. It labels `raw`, and each column
             is learnt from that as well as from the corpus. The result needs nothing of the teacher.
         raw: Untagged text for the `teacher`, as in `seqbp.train`.
@@ -63,6 +69,7 @@ def train_pipeline(
     <Pipeline: upos>
     """
     check_choice(tokenizer)
+    check_encoder(encoder, fine_tune, teacher)
     check_teacher(teacher, raw, Pipeline)
     rng, corpus = random_generator(seed), read_treebank(corpus)
     dev = None if dev is None else read_treebank(with_split(dev, "dev"))
@@ -75,13 +82,20 @@ def train_pipeline(
         if teacher:
             text = files.enter_context(taught_by_pipeline(teacher, raw, tokenizer, corpus, cells, dev, progress))
         batch, stages, gold, predicted = Batch(corpus), dict[str, ConstrainedModel](), {}, dict[str, list[str]]()
-        for name in (name for name in cells if name != "lemma"):
+        tagged = [name for name in cells if name != "lemma"]
+        if encoder is not None and not tagged:
+            raise SeqbpError("an encoder serves upos, xpos and feats, and this pipeline has only lemmas")
+        tuning = (
+            tuning_stage(_labelled(corpus, name, values_of(name, corpus, cells), batch, {}), rng) for name in tagged
+        )
+        encoded = encode_corpus(encoder, batch, tuning if fine_tune else None, None, dev is not None, progress)
+        for name in tagged:
             values, held_out = values_of(name, corpus, cells), None
             if dev is not None and name in dev_cells:
                 fill_columns(Pipeline(stages), seen := Batch(dev), with_confidence=False)
                 held_out = _labelled(dev, name, values_of(name, dev, dev_cells), seen, seen.columns)
             own, is_last = _labelled(corpus, name, values, batch, predicted), name == list(cells)[-1]
-            model, predicted[name] = train_stage(own, list(stages), held_out, rng, progress, is_last, text)
+            model, predicted[name] = train_stage(own, list(stages), held_out, rng, progress, is_last, text, encoded)
             stages[name], gold[name] = ConstrainedModel(model, earlier=dict(stages)), Labels.of(values, model.tags)
         lemmas = list(chain.from_iterable(values_of("lemma", corpus, cells))) if "lemma" in cells else None
         examples = lemmas and (

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from seqbp._support.checks import as_count, random_generator
+from seqbp._support.files import FilePath
 from seqbp.corpus.reading import as_corpus
 from seqbp.corpus.sentence import Corpus
 from seqbp.corpus.streams.columns import find_column
@@ -23,6 +24,9 @@ from seqbp.models.crf.training import Learner, Plan, jackknife, train_crf
 from seqbp.models.distillation.lessons import Lessons, with_tags
 from seqbp.models.distillation.student import Student
 from seqbp.models.distillation.text import TaughtText
+from seqbp.models.encoders.blending import BlendedLearner, Encoded, unblended
+from seqbp.models.encoders.scorer import encoder_of
+from seqbp.models.encoders.training import check_encoder, encode_corpus
 from seqbp.models.hmm.model import Hmm
 from seqbp.models.hmm.training import train_hmm
 from seqbp.models.labels import check_dense, find_tags, tag_sequences
@@ -43,12 +47,13 @@ _KINDS_TAKING = {
     "inputs": ("crf", "tree"),
     "word_features": ("crf", "tree"),
     "epochs": ("crf", "tree"),
+    "encoder": ("crf", "tree"),
     "teacher": ("crf", "tree"),
     "spans": ("crf", "hmm"),
     "relations": ("tree", "hmt"),
 }
 _FEW_TAGS = 5
-_SET_BY_BASE = ("order", "inputs", "word_features", "spans", "relations")
+_SET_BY_BASE = ("order", "inputs", "word_features", "spans", "relations", "encoder")
 
 
 def train(
@@ -62,6 +67,8 @@ def train(
     epochs: int | None = None,
     spans: str | None = None,
     relations: bool | None = None,
+    encoder: FilePath | None = None,
+    fine_tune: bool = False,
     base: Tagger | None = None,
     teacher: Tagger | None = None,
     raw: Raw | None = None,
@@ -84,6 +91,9 @@ def train(
         spans: "auto" (the default), "none", or a scheme that the tags must fit: "bio", "iob1", "ioe2", "ioe1",
             "bioes", "bilou", "bmes", "bmeow", or "io" for runs of a plain label among `O`.
         relations: False makes a tree tagger that needs only the heads.
+        encoder: A pretrained transformer that a CRF reads too: its name on the Hugging Face Hub, or its folder. It
+            needs `pip install 'seqbp[encoders]'`.
+        fine_tune: Whether to train the encoder as well, for 3 passes or for `epochs`. By default it is frozen.
         base: A tagger to continue from, which stays as it is. The corpus may bring new tags.
         teacher: A more accurate tagger of the same tags. It labels `raw`, and a CRF learns from that as well as from
             the corpus (distillation; Hinton, Vinyals and Dean, 2015). The result needs nothing of the teacher.
@@ -107,9 +117,10 @@ def train(
     options = {"order": order, "dev": dev, "inputs": inputs, "word_features": word_features, "epochs": epochs}
     corpus, rng = as_corpus(corpus, base if isinstance(base, Tagger) else None), random_generator(seed)
     check_choice(tokenizer)
+    check_encoder(encoder, fine_tune, teacher)
     kind, old = _kind(kind, base), unwrap(base).model if base else None
     check_teacher(teacher, raw, Tagger, base=base)
-    data = prepare(corpus, kind, base, spans=spans, relations=relations, teacher=teacher, **options)
+    data = prepare(corpus, kind, base, spans=spans, relations=relations, teacher=teacher, encoder=encoder, **options)
     data = with_tags(data, teacher.tags) if teacher else data
     model: Model
     taught: dict[str, int] = {}
@@ -131,7 +142,9 @@ def train(
                 model = Student(Lessons(data, text, plan), _learner, rng).trained()
             taught = {"raw_tokens": text.tokens}
         else:
-            model = train_crf(_learner(data, plan, rng), plan)
+            tuning = map(_learner, [data], [plan], [rng]) if fine_tune else None
+            encoded = encode_corpus(encoder_of(old) or encoder, data.batch, tuning, epochs, dev is not None, progress)
+            model = train_crf(_learner(data, plan, rng, encoded), plan)
 
     about = {name: fact for name, fact in base.about.items() if name != "objective"} if base else {}
     counts = {"sentences": len(corpus), "tokens": len(data.batch.words), "repaired": data.repaired} | taught
@@ -150,6 +163,7 @@ def train_stage(
     progress: bool,
     is_last: bool,
     text: TaughtText | None = None,
+    encoded: Encoded | None = None,
 ) -> tuple[Model, list[str]]:
     """A pipeline's CRF for `corpus.column`; and unless it `is_last`, each token's jackknifed tag.
 
@@ -165,12 +179,21 @@ def train_stage(
         student = Student(Lessons(data, text, plan, str(corpus.column)), _learner, rng)
         predicted = [] if is_last else student.jackknife()
         return student.trained(), predicted
-    learner = _learner(data, plan, rng)
+    learner = _learner(data, plan, rng, encoded)
     predicted = [] if is_last else np.array(data.labels.tags, object)[jackknife(learner, plan)].tolist()
     return train_crf(learner, plan), predicted
 
 
-def _learner(data: TrainingData, plan: Plan, rng: np.random.Generator) -> Learner:
+def tuning_stage(corpus: Corpus, rng: np.random.Generator) -> Learner:
+    """A CRF for `corpus.column`, to fine-tune a pipeline's encoder with."""
+    data = TrainingData.of(corpus, False, False, "none")
+    return _learner(data, _plan(data, (), True), rng)
+
+
+def _learner(data: TrainingData, plan: Plan, rng: np.random.Generator, encoded: Encoded | None = None) -> Learner:
+    if encoded:
+        old = plan.old and unblended(plan.old)
+        return BlendedLearner(_learner(data, replace(plan, old=old), rng), encoded, old)
     if isinstance(plan.old, PrunedCrf) if plan.old else is_worth_pruning(data):
         return PrunedLearner(data, plan, rng)
     check_dense(data.labels.tags, "a base that scores every tag")

@@ -44,7 +44,7 @@ class ScorerLearner(Protocol):
 
 
 Scorers = tuple[TemplateScorer, *tuple[Scorer, ...]]  # the first has the lexicon
-SCORERS: dict[str, Any] = {TemplateScorer.name: TemplateScorer}
+SCORERS: dict[str, Any] = {TemplateScorer.name: TemplateScorer}  # `models.loading` adds those of other folders
 
 
 def total_scores(scorers: Scorers, batch: Batch, layout: Layout) -> Array:
