@@ -90,7 +90,7 @@ def allowed_pairs(forbidden: Iterable[tuple[int | None, int | None]], states: in
         ends = list(pair) if isinstance(pair, Sequence) or np.ndim(pair) else []
         if len(ends) != 2 or all(end is None for end in ends):
             raise SeqbpError(f"a forbidden pair is (previous, next), of which one may be None, not {pair!r}")
-        as_indices([end for end in ends if end is not None], "a forbidden pair", 0, states - 1)
+        as_indices([end for end in ends if end is not None], "a pair's forbidden states", 0, states - 1)
         allowed[tuple(states if end is None else int(end) for end in ends)] = False
     return allowed
 
