@@ -10,6 +10,7 @@ import numpy as np
 from seqbp._jit.hashing import ABSENT
 from seqbp._support.archive import Parts, write_archive
 from seqbp._support.arrays import Array, bounds_of
+from seqbp._support.collector import collector_paused
 from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
 from seqbp.corpus.sentence import Sentence
 from seqbp.errors import SeqbpError
@@ -73,7 +74,8 @@ class Tokenizer:
         Raises:
             SeqbpError: The text is not a string.
         """
-        return list(self.stream([text], multiwords=multiwords, exact_offsets=exact_offsets))
+        with collector_paused():
+            return list(self.stream([text], multiwords=multiwords, exact_offsets=exact_offsets))
 
     def tokenize_many(
         self, texts: Iterable[str], *, multiwords: bool = True, exact_offsets: bool = False
