@@ -1,11 +1,9 @@
 """`seqbp annotate`."""
 
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import chain, starmap
 from typing import Any
 
 import click
@@ -13,11 +11,10 @@ import click
 import seqbp
 from seqbp._support.files import not_replaced, suffix_of
 from seqbp.cli import common
-from seqbp.cli.tagging.parts import Part, divide
+from seqbp.cli.tagging.parts import read_parts
 from seqbp.cli.tagging.request import Request
 from seqbp.corpus.formats import prose, read_file
 from seqbp.corpus.formats.detection import SUFFIXES, is_conllu
-from seqbp.corpus.reading import open_files
 from seqbp.corpus.streams.entries import Item
 from seqbp.corpus.streams.options import Options
 from seqbp.corpus.streams.sources import TextFile
@@ -52,7 +49,8 @@ def annotate(format: str | None, encoding: str | None, **given: Any) -> None:
     )
     nlp, options = common.with_tokenizer(seqbp.pipeline(request.model), options, request.output, **cutting)
     annotator = annotating.Annotator(nlp, request)
-    with closing(worker_processes.render_parts(annotator, _read_parts(request, options), request.workers)) as texts:
+    parts = read_parts(request, options, partial(_read, request))
+    with closing(worker_processes.render_parts(annotator, parts, request.workers)) as texts:
         checked = overwriting.checked_annotation(annotator.with_header(texts), request, nlp)
         common.write_output(checked, request.output, None)
 
@@ -61,13 +59,6 @@ def _format_for(output: str) -> str:
     if (named := SUFFIXES.get(suffix_of(output), "conllu")) not in (*_OUTPUTS, "columns"):
         raise click.UsageError(f"the name {output} suggests {named}; change its suffix, or choose a format with --to")
     return "conllu" if named == "columns" else named
-
-
-def _read_parts(request: Request, options: Options) -> Iterator[Part]:
-    read = partial(_read, request)
-    if request.text is not None:
-        return divide(False, *read(TextFile("--text", io.StringIO(request.text, newline=""), options)))
-    return chain.from_iterable(starmap(divide, open_files(request.files or "-", options, read)))
 
 
 def _read(request: Request, file: TextFile) -> tuple[str, Iterable[Item]]:

@@ -1,11 +1,10 @@
 """`seqbp tag`."""
 
-import io
 import re
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain, starmap
+from itertools import chain
 from typing import Any
 
 import click
@@ -13,13 +12,12 @@ import click
 import seqbp
 from seqbp._support import files
 from seqbp.cli import common
-from seqbp.cli.tagging.parts import Part, divide
+from seqbp.cli.tagging.parts import Part, read_parts
 from seqbp.cli.tagging.request import COVERAGE, Request
-from seqbp.corpus.formats import read_file
 from seqbp.corpus.formats.detection import SUFFIXES
-from seqbp.corpus.reading import open_files, read_corpus
+from seqbp.corpus.reading import read_corpus
 from seqbp.corpus.streams.options import Options
-from seqbp.corpus.streams.sources import TextFile, codec_name
+from seqbp.corpus.streams.sources import codec_name
 from seqbp.corpus.ud.sources import with_split
 from seqbp.corpus.writing import OUTPUT_FORMATS, format_for_name
 
@@ -102,8 +100,7 @@ def _needs_only_words(request: Request, tagger: "seqbp.Tagger") -> bool:
 def _read_parts(request: Request, options: Options) -> Iterator[Part]:
     if request.text is not None:
         options = replace(options, format=options.format or "text")
-        return divide(False, *read_file(TextFile("--text", io.StringIO(request.text, newline=""), options)))
-    return chain.from_iterable(starmap(divide, open_files(request.files or "-", options)))
+    return read_parts(request, options)
 
 
 def _output_encoding(request: Request, options: Options, first: Part) -> str | None:

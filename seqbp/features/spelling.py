@@ -36,10 +36,18 @@ class Text(NamedTuple):
     starts: Array
 
 
+def code_points(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def string_of(codes: Array) -> str:
+    return codes.tobytes().decode("utf-32-le", "surrogatepass")
+
+
 @functools.cache
 def alphabet() -> Alphabet:
     folded = np.arange(_PLANES, dtype=np.uint32)
-    characters = folded.tobytes().decode("utf-32-le", "surrogatepass")
+    characters = string_of(folded)
     symbols = {category: ord(symbol) for category, symbol in _CLASSES.items()}
     classes = np.array(list(map(symbols.get, map(unicodedata.category, characters), range(_PLANES))), np.uint32)
     for symbol, codes in _SCRIPTS.items():
@@ -62,7 +70,7 @@ def encode(words: Sequence[str], literal: bool = True) -> Array:
         return encode([word.replace("\0", "\ufffd") for word in words], literal)
     if not (literal or joined.isascii() or _is_plain(joined)):
         joined = "\0".join(map(plain, words))
-    return np.frombuffer(composed(joined).encode("utf-32-le", "surrogatepass"), np.uint32)
+    return code_points(composed(joined))
 
 
 def plain(word: str) -> str:

@@ -46,8 +46,7 @@ class Lattice:
         if isinstance(model, PrunedCrf):
             self._unmasked = _over_candidates(source, model, batch, mask, wanted)
         else:
-            potentials = model.potentials(batch)
-            self._unmasked = source.without_forbidden(potentials) if source.forbidden else potentials
+            self._unmasked = source.without_forbidden(model.potentials(batch))
         self._mask = None if mask is None else self.by_state(mask)
         self.potentials = self._unmasked if self._mask is None else self._unmasked.masked(self._mask)
 

@@ -91,9 +91,7 @@ def tokenizer(source: FilePath | Tagger | Pipeline | Corpus = "en") -> Tokenizer
 
 
 def open_model(path: FilePath) -> Tagger | Pipeline:
-    if isinstance(model := _open(path), Tokenizer):
-        raise SeqbpError(f"{path} is only a tokeniser; open it with seqbp.tokenizer")
-    return _with_encoders(model)
+    return _with_encoders(_not_tokenizer(_open(path), path))
 
 
 def _with_encoders(model: Opened) -> Opened:
@@ -154,9 +152,14 @@ def _read_model(file: IO[bytes], name: str) -> Tagger | Pipeline | Tokenizer:
     return TableTagger(**vars(tagger)) if tagger.kind == "table" else tagger
 
 
-def _as_tagger(model: Tagger | Pipeline | Tokenizer, name: FilePath) -> Tagger:
+def _not_tokenizer(model: Tagger | Pipeline | Tokenizer, name: FilePath) -> Tagger | Pipeline:
     if isinstance(model, Tokenizer):
         raise SeqbpError(f"{name} is only a tokeniser; open it with seqbp.tokenizer")
+    return model
+
+
+def _as_tagger(model: Tagger | Pipeline | Tokenizer, name: FilePath) -> Tagger:
+    model = _not_tokenizer(model, name)
     if isinstance(model, Pipeline):
         raise SeqbpError(f"{name} is a pipeline; open it with seqbp.pipeline, whose `taggers` has one for each column")
     return model

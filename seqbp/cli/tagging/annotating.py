@@ -6,7 +6,7 @@ from typing import Any
 
 from seqbp._support.printing import printable
 from seqbp.cli.tagging.rendering import Renderer
-from seqbp.cli.tagging.request import Request
+from seqbp.cli.tagging.request import PLACE_COLUMNS, Request
 from seqbp.corpus.formats.conllu import may_have_confidences, without_confidences
 from seqbp.corpus.formats.conllu_writing import misc_cells
 from seqbp.corpus.formats.table.writing import csv_cell, tsv_cell
@@ -15,7 +15,6 @@ from seqbp.corpus.streams.lists import to_json
 from seqbp.features.batch import Batch
 from seqbp.tagging.pipeline import Pipeline, fill_columns
 
-PLACE_COLUMNS = ("doc", "sentence", "word", "start", "end")
 _NO_OFFSETS: list[Any] = [("", "")]
 
 Chances = Mapping[str, Sequence[float]]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain
 
 from seqbp._support.files import check_writable, has_contents, is_among, not_replaced
-from seqbp.cli.tagging.request import Request
+from seqbp.cli.tagging.request import PLACE_COLUMNS, Request
 from seqbp.corpus.replacing import COMPARED_TOKENS, MULTIWORDS, Contents, check_replaces, real_tags
 from seqbp.corpus.streams.entries import Entry
 from seqbp.corpus.streams.options import Options
@@ -126,7 +126,7 @@ def _is_own_table(path: str, start: str) -> bool:
     with suppress(ValueError), open_text(path, Options()) as file:
         lines, new = file.head.strip().split("\n"), names(start.partition("\n")[0])
         is_json = lines[0].startswith("{")
-        places = {"doc", "sentence", "tokens"} if is_json else {"doc", "sentence", "word", "start", "end"}
+        places = {"doc", "sentence", "tokens"} if is_json else set(PLACE_COLUMNS)
         old = list(map(names, lines if is_json else lines[:1]))
         return file.is_blank or all(places < each <= new and not each.isdisjoint(COLUMNS) for each in old)
     return False

@@ -1,11 +1,16 @@
 """An input in parts that are tagged one after another, or by several processes at once."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby, starmap
 from typing import Any, NamedTuple
 
+from seqbp.cli.tagging.request import Request
+from seqbp.corpus.formats import read_file
+from seqbp.corpus.reading import open_files
 from seqbp.corpus.streams.entries import Entry, Item, Piece, parse_items
-from seqbp.corpus.streams.options import TextCutter
+from seqbp.corpus.streams.options import Options, TextCutter
+from seqbp.corpus.streams.sources import TextFile
 
 _PIECES = 4  # in a part: enough to outweigh the cost of sending it to a process
 _TOKENS = 7200  # in a part that has been parsed already
@@ -23,6 +28,15 @@ class Part(NamedTuple):
     def read(self, tokenizer: Callable[[], TextCutter]) -> Iterable[Entry | str]:
         """The entries; or, if there are none, the text."""
         return parse_items(self.items, tokenizer) if self.is_portable else self.items
+
+
+def read_parts(
+    request: Request, options: Options, read: Callable[[TextFile], tuple[str, Iterable[Item]]] = read_file
+) -> Iterator[Part]:
+    """The parts of `--text`, or else of the files, or else of standard input."""
+    if request.text is not None:
+        return divide(False, *read(TextFile("--text", io.StringIO(request.text, newline=""), options)))
+    return chain.from_iterable(starmap(divide, open_files(request.files or "-", options, read)))
 
 
 def divide(has_mark: bool, format: str, items: Iterable[Item]) -> Iterator[Part]:

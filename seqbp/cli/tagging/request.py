@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import click
 
 COVERAGE = 0.99
+PLACE_COLUMNS = ("doc", "sentence", "word", "start", "end")  # the first columns of an annotated table
 
 
 @dataclass

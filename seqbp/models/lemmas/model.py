@@ -18,9 +18,9 @@ from seqbp.corpus.objects import as_sentence
 from seqbp.corpus.sentence import Sentence
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
-from seqbp.features.spelling import alphabet, composed, plain
+from seqbp.features.spelling import alphabet, code_points, composed, plain, string_of
 from seqbp.models.lemmas.ranker import Ranker, rank, read_tokens, room_for
-from seqbp.models.lemmas.rules import IDENTITY, LONGEST, Rule, code_points, decode, index_rules, is_rule
+from seqbp.models.lemmas.rules import IDENTITY, LONGEST, Rule, index_rules, is_rule
 
 COLUMNS = ("upos", "xpos", "feats")
 _MOST_LISTED = 100
@@ -154,7 +154,7 @@ class Lemmatizer:
         codes = np.empty(most * (len(batch.codes) + 1 + len(chosen) * LONGEST), np.uint32)
         out = codes, np.empty(most * len(chosen), np.int64), np.empty(most * len(chosen))
         end, count = rank(self._ranker, tokens, chosen, threshold, most, room_for(self._ranker, tokens), out)
-        lemmas = np.array(composed(decode(codes[:end])).split("\0")[:-1], object)
+        lemmas = np.array(composed(string_of(codes[:end])).split("\0")[:-1], object)
         owners, chances = out[1][:count], out[2][:count]
         for at in np.flatnonzero(lemmas == "").tolist():
             lemmas[at] = batch.words[chosen[owners[at]]]

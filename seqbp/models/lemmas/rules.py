@@ -19,7 +19,7 @@ from seqbp._jit.hashing import KeyTable
 from seqbp._jit.policy import helper
 from seqbp._jit.rows import Ragged, row
 from seqbp._support.arrays import Array, bounds_of
-from seqbp.features.spelling import alphabet, look_up
+from seqbp.features.spelling import alphabet, code_points, look_up
 
 Rule = tuple[str, str]
 STEM, ANY = "\0", "\ufffd"  # one character or more, and exactly one; no word that is edited has either
@@ -51,14 +51,6 @@ def cases(dotless: bool) -> Cases:
 @helper
 def recase(table: Array, code: int) -> int:
     return table[code] if code < len(table) else code
-
-
-def code_points(text: str) -> Array:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-
-
-def decode(codes: Array) -> str:
-    return codes.tobytes().decode("utf-32-le", "surrogatepass")
 
 
 def plain_rule(word: str, lemma: str, folded_word: str, folded_lemma: str, upper: Array) -> Rule:

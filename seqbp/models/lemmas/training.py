@@ -12,7 +12,7 @@ from seqbp._support.arrays import Array
 from seqbp._support.progress import track
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
-from seqbp.features.spelling import encode, look_up
+from seqbp.features.spelling import encode, look_up, string_of
 from seqbp.models.lemmas import ranker, rules
 from seqbp.models.lemmas.model import COLUMNS, Lemmatizer
 
@@ -39,7 +39,7 @@ def train_lemmatizer(
     targets = look_up(encode([lemma or "" for lemma in lemmas], literal=False), len(lemmas))
     folds = batch.folds(_FOLDS).repeat(np.diff(batch.bounds))[given]
 
-    words, spelt = (rules.decode(codes).split("\0") for codes in (batch.codes, targets.text.codes))
+    words, spelt = (string_of(codes).split("\0") for codes in (batch.codes, targets.text.codes))
     numbers: dict[tuple[str, str], int] = {}
     pair_of = np.array([numbers.setdefault((words[at], spelt[at]), len(numbers)) for at in given.tolist()])
     pairs = list(numbers)

@@ -1,7 +1,8 @@
 """Each token's candidate tags, as in the pruned CRFs of Müller, Schmid and Schütze (2013).
 
-A token's pool is the union of its lists in the tag dictionary, as far as the first that is complete. Its candidates are
-the best of the pool by their own scores, before the chain is run.
+A token's pool is the union of its lists in the tag dictionary, as far as the first that is complete; a long list for
+its input columns is left out of a pool that is large enough already. Its candidates are the best of the pool by their
+own scores, before the chain is run.
 """
 
 from typing import NamedTuple

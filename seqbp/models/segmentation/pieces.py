@@ -13,6 +13,7 @@ import regex
 from seqbp._jit.policy import helper, plain_entry
 from seqbp._support.arrays import Array
 from seqbp.corpus.streams.limits import MAX_TOKEN_LENGTH
+from seqbp.features.spelling import code_points, string_of
 
 INSIDE, TOKEN_END, SENTENCE_END = STATES = range(3)  # what a gap can be
 JOINED, SPACE, LINE, PARAGRAPH = range(4)  # what a gap holds; the last three are classes of characters too
@@ -86,14 +87,6 @@ def advance(characters: Characters, at: int, step: int, limit: int) -> int:
     while at != limit and characters.classes[at] == MARK:
         at += step
     return at
-
-
-def code_points(text: str) -> Array:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-
-
-def string_of(codes: Array) -> str:
-    return str(codes.data, "utf-32-le", "surrogatepass")
 
 
 @functools.cache

@@ -11,6 +11,7 @@ from seqbp._jit.policy import plain_entry
 from seqbp._support.arrays import Array
 from seqbp._support.collector import collector_paused
 from seqbp.corpus.sentence import Multiword, Sentence, trusted_sentence
+from seqbp.features.spelling import string_of
 from seqbp.models.segmentation import pieces as p
 from seqbp.models.segmentation.constraints import KeptWords
 from seqbp.models.segmentation.model import Passage, Segmenter
@@ -85,7 +86,7 @@ def sentences_of(model: Segmenter, found: Tokenised, shift: Array | int, multiwo
     """`shift` is added to the tokens' offsets."""
     (text, _, opens, _), characters, pieces, tokens = found
     spelt = np.empty(len(text) + len(tokens.starts), np.uint32)
-    words = p.string_of(spelt[: _spell(characters, tokens, spelt)]).split("\n")
+    words = string_of(spelt[: _spell(characters, tokens, spelt)]).split("\n")
     offsets = list(zip((tokens.starts + shift).tolist(), (tokens.stops + shift).tolist()))
     bounds = np.concatenate([[0], tokens.is_last.nonzero()[0] + 1])
     starts, stops = tokens.starts[bounds[:-1]], tokens.stops[tokens.is_last]
