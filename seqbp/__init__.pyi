@@ -5,6 +5,7 @@ from seqbp.corpus import Sentence as Sentence
 from seqbp.corpus import read_corpus as read_corpus
 from seqbp.corpus import write_corpus as write_corpus
 from seqbp.corpus.document import Document as Document
+from seqbp.corpus.raw_documents import read_documents as read_documents
 from seqbp.corpus.spans import read_spans as read_spans
 from seqbp.engine import Posterior as Posterior
 from seqbp.engine import chain as chain

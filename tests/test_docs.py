@@ -33,22 +33,28 @@ def test_python_examples(page, folder):
 
 
 def commands(page):
+    """Each command alone, but for a recipe's, which need those before them."""
     blocks = re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-    return [line for block in blocks for line in block.splitlines() if line.startswith("seqbp ")]
+    lines = [[line for line in block.splitlines() if line.startswith("seqbp ")] for block in blocks]
+    return list(map("\n".join, lines)) if page.name == "recipes.md" else [line for block in lines for line in block]
 
 
 @pytest.mark.parametrize("command", [command for page in PAGES for command in commands(page)])
 def test_commands(command, folder, sample_taggers, request):
     if "nltk:" in command:
         request.getfixturevalue("data")
+    for name in re.findall(r"\S+-ud-\S+", command):
+        shutil.copy(request.getfixturevalue("data") / "ud" / name, name)
     for name in "train", "dev", "test", "corpus", "in":
         shutil.copy(SAMPLE, f"{name}.conllu")
     for name in "in", "raw":
         (folder / f"{name}.txt").write_text("Ann Lee saw York. It was late.")
+    shutil.copytree(folder, "texts", ignore=lambda _, names: set(names) - {"in.txt", "raw.txt"})
     for name, kind in ("my", "crf"), ("old", "hmm1"), ("new", "hmm2"):
         sample_taggers[kind].save(f"{name}.seqbp")
     seqbp.train(entity_corpus(count=20), "hmm").save("ner.seqbp")
-    assert main(shlex.split(command, comments=True)[1:]) == 0
+    for line in command.splitlines():
+        assert main(shlex.split(line, comments=True)[1:]) == 0
 
 
 @every_page

@@ -20,7 +20,7 @@ from seqbp.errors import SeqbpError
 
 FilePath = str | os.PathLike[str]
 
-
+DRAFTS = ".seqbp-*.tmp"  # the name of an output until it is whole
 _SIGNATURE_LENGTH = 1 << 16
 
 
@@ -69,7 +69,7 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
             yield file
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".seqbp-{os.urandom(8).hex()}.tmp")
+    draft = target.with_name(DRAFTS.replace("*", os.urandom(8).hex()))
     try:
         with draft.open("xb") as file:
             if target.exists():

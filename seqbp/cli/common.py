@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial, reduce
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -34,7 +35,9 @@ class Command(click.Command):
         for option, count in Counter(given).items():
             if count > 1 and not option.multiple:
                 raise click.UsageError(f"{option.opts[-1]} is given {count} times, and takes one value")
-        read = [values.get(name) for name in ("corpora", "files", "dev", "raw", "sets", "lexicon", "keep_whole")]
+        read = [
+            values.get(name) for name in ("corpora", "files", "dev", "raw", "sets", "lexicon", "keep_whole", "labelled")
+        ]
         names = [name for each in read for name in (each if isinstance(each, list | tuple) else [each])]
         has_input = any(isinstance(values.get(name), str | tuple) for name in ("corpora", "files", "text"))
         if names.count("-") + (not has_input) > 1:
@@ -44,6 +47,23 @@ class Command(click.Command):
 
 def _together(*options: Callable[..., Any]) -> Callable[..., Any]:
     return lambda command: reduce(lambda wrapped, option: option(wrapped), reversed(options), command)
+
+
+def _split(context: click.Context, option: click.Parameter, names: str | None) -> list[str] | None:
+    return None if names is None else [name.strip() for name in names.split(",")]
+
+
+def named_file(given: str) -> tuple[str | None, str]:
+    """The two parts of NAME=FILE, where the name may be left out."""
+    name, _, path = given.partition("=")
+    return (None, given) if not path or Path(given).exists() else (name, path)
+
+
+def _by_name(context: click.Context, option: click.Parameter, files: tuple[str, ...]) -> dict[str, str] | None:
+    named = {name or Path(path).stem: path for name, path in map(named_file, files)}
+    if len(named) < len(files):
+        raise click.BadParameter("two have the same name; give each its own, as in NAME=FILE")
+    return named or None
 
 
 # These reach a command as keyword arguments of `read_corpus` and `open_input`.
@@ -58,12 +78,18 @@ corpus_options = _together(
     reading_options,
     click.option("--tagset", type=click.Choice(["universal"]), help="Map the tags to nltk's universal 12."),
     click.option("--source-tagset", metavar="NAME", help="nltk's map for --tagset, such as de-negra."),
+    click.option("--labels", metavar="NAME,...", callback=_split, help="The names of integer tags, from 0."),
     click.option("--traces/--no-traces", default=None, help="Whether to keep the -NONE- leaves of Penn trees."),
 )
 tokenizer_options = _together(
     click.option("--tokenizer", metavar="MODEL", help="Cut raw text with this model's tokeniser."),
     click.option("--keep-whole", metavar="FILE", help="Words, one on each line, that raw text keeps whole."),
     click.option("--multiwords/--no-multiwords", default=None, help="Whether to split tokens such as don't."),
+)
+document_options = _together(
+    click.option("--lines", is_flag=True, help="Each line of raw text is a document."),
+    click.option("--text-column", metavar="NAME|N", help="The column of the texts in a table.  [default: text]"),
+    click.option("--id-column", metavar="NAME|N", help="The column of their ids.  [default: FILE:ROW]"),
 )
 model_option = click.option("-m", "--model", default="en", show_default=True, help="A model file, or en or en-ptb.")
 decode_option = click.option(
@@ -79,6 +105,15 @@ training_options = _together(
     click.option("--kind", type=click.Choice(["crf", "hmm", "tree", "hmt"]), help="The model.  [default: crf]"),
     click.option("--order", type=click.IntRange(1, 2), help="Of an HMM.  [default: 2]"),
     click.option("--input", "inputs", multiple=True, metavar="NAME|N", help="A column to read besides the words."),
+    click.option(
+        "--gazetteer",
+        "gazetteers",
+        multiple=True,
+        metavar="[NAME=]FILE",
+        callback=_by_name,
+        help="Phrases, one a line.",
+    ),
+    click.option("--vectors", metavar="FILE", help="Word vectors, as a word2vec or GloVe text file."),
     click.option("--spans", type=click.Choice(["auto", "none", *SCHEMES]), help="The span scheme."),
     click.option("--relations/--no-relations", default=None, help="Whether a tree tagger reads relations."),
     click.option("--epochs", type=click.IntRange(1), help="Passes of a CRF over the corpus."),
@@ -104,6 +139,8 @@ def tagger_of(found: "seqbp.Tagger | seqbp.Pipeline", column: str | None) -> "se
         return found
     if column == "lemma" or not found.taggers:
         raise seqbp.SeqbpError("lemmas do not come from a tagger; use `seqbp annotate`")
+    if str(column) in found.taggers:
+        return found.taggers[str(column)]
     if str(column).lower() in {"upos", "xpos", "feats"} - set(found.columns):
         raise seqbp.SeqbpError(f"this pipeline has no {column}; it fills {', '.join(found.columns)}")
     return found.taggers.get(str(column).lower()) or next(iter(found.taggers.values()))
@@ -128,6 +165,20 @@ def with_tokenizer(
             chosen = chosen.keeping(filter(None, map(str.strip, lines)))
         model = replace(model, _tokenizer=chosen)
     return model, replace(options, tokenizer=partial(seqbp.tokenizer, model), multiwords=multiwords)
+
+
+class BadDocuments:
+    """Each is reported as it is met. The command does the rest, and then fails."""
+
+    count = 0
+
+    def report(self, error: Exception) -> None:
+        self.count += 1
+        note(f"seqbp: left out: {error}")
+
+    def check(self) -> None:
+        if self.count:
+            raise seqbp.SeqbpError(f"the output lacks what is reported above ({self.count:,} in all), and has the rest")
 
 
 def write_output(texts: Iterable[str], path: str, encoding: str | None) -> None:

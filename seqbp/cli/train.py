@@ -69,7 +69,7 @@ def train(
     old = seqbp.load(base) if base else None
     if raw and not teacher and options.get("kind", old.kind if old else "crf") not in ("hmm", "hmt"):
         raise click.UsageError("--raw needs --kind hmm or hmt, or a --teacher: a CRF learns only from tags")
-    corpus = seqbp.read_corpus(corpora, like=old, **reading)
+    corpus = seqbp.read_corpus(corpora, like=old, tokenizer=options.get("tokenizer") or None, **reading)
     if dev:
         options["dev"] = seqbp.read_corpus(dev, like=corpus, **reading)
     if teacher:

@@ -2,21 +2,32 @@
 
 import os
 import reprlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from typing import Any
 
+import seqbp
 from seqbp._support.collector import collector_paused
 from seqbp.corpus.formats import check_format, read_file
+from seqbp.corpus.frames import is_frame, read_frame
 from seqbp.corpus.nltk_corpora import is_nltk_source, read_nltk
 from seqbp.corpus.objects import corpus_of
 from seqbp.corpus.sentence import Corpus
-from seqbp.corpus.streams.columns import Columns
+from seqbp.corpus.streams.columns import Columns, is_number
 from seqbp.corpus.streams.entries import Entry, Item, entries_of
-from seqbp.corpus.streams.options import Column, CorpusOrTagger, Options
+from seqbp.corpus.streams.options import Column, CorpusOrTagger, Options, TextCutter
 from seqbp.corpus.streams.sources import TextFile, list_files, open_text
-from seqbp.corpus.tagsets import TRACE, check_tagset, retagged, universal_map, without_traces
+from seqbp.corpus.tagsets import (
+    TRACE,
+    check_tagset,
+    label_names,
+    retagged,
+    universal_map,
+    with_label_names,
+    without_traces,
+)
 from seqbp.corpus.ud.sources import TreebankFile, is_ud_source, treebank_files
 from seqbp.errors import SeqbpError
 
@@ -35,12 +46,15 @@ def read_corpus(
     traces: bool | None = None,
     source_tagset: str | None = None,
     on_cut: Callable[[str], object] | None = None,
+    labels: Sequence[str] | Mapping[int, str] | None = None,
+    tokenizer: TextCutter | None = None,
 ) -> Corpus:
     """Read tagged sentences.
 
     Args:
         source: A file, a folder, "-" for standard input, "nltk:NAME", an nltk reader, a treebank to download such as
-            "ud:French-GSD" (its train split) or "ud:French-GSD/dev@2.16", or a list of those.
+            "ud:French-GSD" (its train split) or "ud:French-GSD/dev@2.16", or a list of those. Or a pandas DataFrame, or
+            a Hugging Face `Dataset`.
         column: The tag column, by name or by number from 1. The default is UPOS or the only tag column.
         tagset: "universal" maps the tags to nltk's 12.
         format: The format's name. By default it is told from the suffix or the first lines.
@@ -52,6 +66,9 @@ def read_corpus(
         traces: Whether to keep the -NONE- leaves of Penn trees. By default nltk's are kept, and a file's are not.
         source_tagset: The name of nltk's map from these tags to the universal ones, unless they are UD, Penn or Brown.
         on_cut: Called once with a message if text without sentence breaks is cut. The default warns.
+        labels: The names of integer tags, from 0. A `Dataset` has its own.
+        tokenizer: The `Tokenizer` for texts whose spans are given by character offsets, as annotation tools export
+            them. By default it is that of `like`, or else the English one.
 
     Returns:
         The sentences, with all that the files hold about them.
@@ -64,6 +81,10 @@ def read_corpus(
     """
     options = Options(column, tagset, format, encoding, word_column, header, traces, source_tagset, on_cut)
     options = options.like(like, default_column)
+    options.labels = None if labels is None else label_names(labels)
+    if tokenizer is not None and not hasattr(tokenizer, "tokenize_many"):
+        raise SeqbpError(f"tokenizer is a Tokenizer, such as one from seqbp.tokenizer, not {tokenizer!r:.80}")
+    options.tokenizer = cache(lambda: tokenizer or getattr(like, "tokenizer", None) or seqbp.tokenizer("en"))
     check_tagset(options.tagset)
     check_format(format, tagging=False)
     parts = [_read_part(each, options) for each in _expand(source)]
@@ -71,6 +92,8 @@ def read_corpus(
     corpus.skipped = sum(part.skipped for part in parts)
     corpus.treebanks = tuple(dict.fromkeys(treebank for part in parts for treebank in part.treebanks))
     corpus.reading = {name: value for part in reversed(parts) for name, value in part.reading.items()}
+    corpus.span_faults = [fault for part in parts for fault in part.span_faults]
+    corpus.tokenizer = options.tokenizer() if any(part.format == "spans" for part in parts) else corpus.tokenizer
     if not options.may_be_blank:
         _check_has_tags(corpus, options)
     return corpus
@@ -86,10 +109,15 @@ def _read_part(source: Any, options: Options) -> Corpus:
         corpus.treebanks = (source.treebank,)
     elif isinstance(source, str):
         corpus, name = _read_whole_file(source, options), source
+    elif is_frame(source):
+        corpus = read_frame(source, options)
     elif options.column is not None:
         raise SeqbpError("(word, tag) pairs have no columns to choose from; pass a file or an nltk reader")
     else:
         corpus = source if isinstance(source, Corpus) else corpus_of(source)
+    is_numbered = options.default_labels and all(map(is_number, corpus.tagset()))
+    if names := options.labels or (is_numbered and options.default_labels):
+        corpus = with_label_names(corpus, names)
     corpus = without_traces(corpus) if options.traces is False else corpus
     if options.tagset:
         tags = corpus.tagset()
@@ -110,7 +138,7 @@ def _read_whole_file(path: str, options: Options) -> Corpus:
         for entry in entries_of(read_file(file)[1]):
             corpus.column, corpus.format = entry.column, entry.format
             corpus.append(entry.sentence)
-    corpus.skipped = file.skipped
+    corpus.skipped, corpus.span_faults = file.skipped, file.span_faults
     words = corpus and corpus[0].source and corpus[0].source.schema.word_column
     if words and (options.word_column is not None or words == options.default_word_column):
         corpus.reading = {"word_column": words}
@@ -128,7 +156,8 @@ def as_corpus(corpus: Any, like: CorpusOrTagger | None = None) -> Corpus:
     """Whatever `train` and `evaluate` take: a Corpus, a source for `read_corpus`, or any sentences."""
     if isinstance(corpus, Corpus):
         return corpus
-    return read_corpus(corpus, like=like) if _names_sources(corpus, must_exist=True) else corpus_of(corpus)
+    is_read = is_frame(corpus) or _names_sources(corpus, must_exist=True)
+    return read_corpus(corpus, like=like) if is_read else corpus_of(corpus)
 
 
 def open_files(

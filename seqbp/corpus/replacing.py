@@ -83,7 +83,7 @@ def _parts(sentence: Sentence) -> Iterator[str]:
                 each
                 for cell in values
                 for each in cell.split("|")
-                if not each.startswith(("SpaceA", "SpacesA", "Confid"))
+                if not each.startswith(("SpaceA", "SpacesA", "Confid", "TokenRange"))
             ]
         if name not in usual and not all(map(_OWN_PROBABILITY.match, set(values) - _PLACEHOLDERS)):
             yield f"the column {name[:40]}"

@@ -55,6 +55,38 @@ class Multiword(NamedTuple):
     columns: Mapping[str, str] = {}  # its own cells, such as {"misc": "SpaceAfter=No"}
 
 
+class Entity(NamedTuple):
+    """A span that a pipeline found, such as a name or a chunk.
+
+    Attributes:
+        text: As it was written.
+        label: Such as "PER".
+        start, end: Its offsets in the document's text, or None if the words were given without one.
+        probability: That exactly these words are a span with this label.
+        column: The name of the pipeline's column that it is from.
+        positions: Those of its words in their sentence.
+    """
+
+    text: str
+    label: str
+    start: int | None
+    end: int | None
+    probability: float
+    column: str
+    positions: range
+
+
+class SpanFault(NamedTuple):
+    """A span of an export, or a whole text, that could not be taken as it stood: where, why, and what it was."""
+
+    place: str
+    cause: str
+    text: str
+    start: int | None = None
+    end: int | None = None
+    label: str | None = None
+
+
 class _OnDemand:
     """The default of a field that a reader may leave unparsed, for its `columns` object to supply."""
 
@@ -90,6 +122,7 @@ class Sentence(Sequence[tuple[str, Label]]):
         metadata: The JSON object that it was read from.
         confidence: For each column that a pipeline filled, the probability of each word's value.
         space_after: False if the next sentence follows it in raw text with no white space between.
+        entities: From a pipeline with taggers of spans, the spans that their tags mark.
 
     Raises:
         SeqbpError: A word is not a string, or some values are not one for each word.
@@ -114,6 +147,7 @@ class Sentence(Sequence[tuple[str, Label]]):
     metadata: Mapping[str, Any] | None = None
     confidence: Mapping[str, Sequence[float]] | None = None
     space_after: bool = True
+    entities: Sequence[Entity] = ()
 
     def __post_init__(self) -> None:
         fields = vars(self)
@@ -181,12 +215,16 @@ class Corpus(list[Sentence]):
         skipped: How many lines were not blank, and held neither a token nor the header: comments, titles, markup,
             and the ranges and empty nodes of CoNLL-U.
         treebanks: The `name`, `release`, `split` and `licence` of each `ud:` source. A model records them.
+        tokenizer: The `Tokenizer` that cut its texts into words, if they came with spans. A model carries it.
+        span_faults: A `SpanFault` for each of those spans or texts that was changed or left out.
 
     >>> Corpus([Sentence(["Hi", "!"], ["INTJ", "PUNCT"])], "upos").summary()
     'column upos, 1 sentences, 2 tokens, 2 tags'
     """
 
     treebanks: tuple[Treebank, ...] = ()  # unpickling calls `extend` before it sets the attributes
+    tokenizer: Any = None
+    span_faults: Sequence[SpanFault] = ()
 
     def __init__(
         self, sentences: Iterable[Sentence] = (), column: str | None = None, format: str | None = None

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from seqbp.corpus.sentence import Corpus, Sentence, trusted_sentence
-from seqbp.corpus.values import Label, candidates
+from seqbp.corpus.values import Label, as_list, candidates, tags_in
 from seqbp.errors import SeqbpError, unknown_name
 
 TRACE = "-NONE-"  # the tag of a Penn Treebank leaf that is not a word
@@ -32,6 +32,7 @@ UPOS_TAGS = frozenset(_UD_TO_UNIVERSAL)
 _WELL_KNOWN = frozenset([*_UNIVERSAL, *PENN_TO_UNIVERSAL, *_UD_TO_UNIVERSAL, "O"])
 _TYPED_SPAN_TAG = re.compile(r"[BIESLUM]-[^\W\d]\S*")
 _FEATURE = re.compile(r"[^=|\s]+=[^=|\s]+")
+_NEGATIVE = re.compile(r"-\d+")
 _NLTK_NAMES = {"wsj": "en-ptb", "brown": "en-brown", "alpino": "nl-alpino"}
 # conll2002's Spanish tags are shortened EAGLES codes, which nltk's es-eagles map lacks. The first letter is the class.
 _SPANISH = {
@@ -96,10 +97,37 @@ def retagged(corpus: Corpus, table: Mapping[str, str]) -> Corpus:
     """The corpus with each tag replaced by its entry in the table."""
     labels = {label for sentence in corpus for label in sentence.tags or ()}
     mapped: dict[Label, Label] = {
-        label: table[label] if isinstance(label, str) else frozenset(map(table.__getitem__, candidates(label))) or None
+        label: table[label]
+        if isinstance(label, str)
+        else frozenset(filter(None, map(table.get, candidates(label)))) or None
         for label in labels | {None}
     }
     return corpus.holding(trusted_sentence(each, tags=[mapped[label] for _, label in each]) for each in corpus)
+
+
+def label_names(labels: Any) -> list[str]:
+    """The `labels` argument, checked: a name for each integer from 0."""
+    if isinstance(labels, Mapping) and set(map(str, labels)) == set(map(str, range(len(labels)))):
+        labels = [labels[key] for key in sorted(labels, key=int)]
+    names = as_list(labels, "labels are a list of names, for the integers from 0")
+    if not (names and all(isinstance(name, str) and name for name in names)):
+        raise SeqbpError(f"labels are a list of names, for the integers from 0, not {names!r:.80}")
+    return names
+
+
+def with_label_names(corpus: Corpus, names: Sequence[str]) -> Corpus:
+    """Integer tags as their names. A negative one, such as -100, is missing. A tag that is a name stays."""
+    table: dict[str, Any] = {name: name for name in names} | {str(at): name for at, name in enumerate(names)}
+    table |= {tag: None for tag in corpus.tagset() if _NEGATIVE.fullmatch(tag)}
+    for sentence in corpus if corpus.tagset() - table.keys() else ():
+        if foreign := tags_in(sentence.tags or ()) - table.keys():
+            place = f"{sentence.source.locate()}: " if sentence.source else ""
+            raise SeqbpError(
+                f"{place}the tag {min(foreign)!r:.40} has no name: the labels are for 0 to {len(names) - 1}"
+            )
+    named = retagged(corpus, table)
+    named.reading = {**corpus.reading, "labels": list(names)}
+    return named
 
 
 def universal_map(tags: Iterable[str], where: str, names: Iterable[str | None] = ()) -> dict[str, str]:

@@ -1,9 +1,8 @@
 """Users' words and tags, checked and copied into plain lists."""
 
-import math
 import reprlib
 from collections.abc import Iterable, Mapping, Set
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from seqbp.errors import SeqbpError
@@ -20,6 +19,11 @@ def candidates(label: Label) -> Iterable[str]:
 def tags_in(labels: Iterable[Label]) -> set[str]:
     """All the tags that some labels name."""
     return {tag for label in set(labels) for tag in candidates(label)}
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, or pandas' NA, which is known by its name as pandas is optional."""
+    return value is None or (isinstance(value, Real) and value != value) or type(value).__name__ == "NAType"
 
 
 def as_list(values: Any, expected: str) -> list[Any]:
@@ -51,8 +55,8 @@ def as_labels(values: Any) -> list[Label]:
 
 def as_label(tag: Any) -> Label:
     """A tag, None for a missing one, or a set of candidates. Integers become strings."""
-    if tag is None or (isinstance(tag, str) and not tag) or (isinstance(tag, float) and math.isnan(tag)):
-        return None  # pandas makes NaN of an empty cell
+    if not tag if isinstance(tag, str) else is_missing(tag):
+        return None
     if not isinstance(tag, Set | list | tuple):
         return _as_tag(tag)
     if not tag:

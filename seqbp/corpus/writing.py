@@ -7,7 +7,7 @@ from itertools import chain, groupby, pairwise
 from typing import Any
 
 from seqbp._support.files import FilePath, check_writable, has_contents, suffix_of, text_output
-from seqbp.corpus.formats import conllu_writing, inline, jsonl
+from seqbp.corpus.formats import conllu_writing, inline, jsonl, offset_spans
 from seqbp.corpus.formats.detection import SUFFIXES
 from seqbp.corpus.formats.table.writing import write_csv, write_tsv
 from seqbp.corpus.reading import as_corpus
@@ -19,7 +19,7 @@ from seqbp.corpus.streams.options import Options
 from seqbp.corpus.streams.sources import JOINED_MARK
 from seqbp.errors import SeqbpError, unknown_name
 
-OUTPUT_FORMATS = ("conllu", "jsonl", "tsv", "slash", "underscore", "csv", "columns")
+OUTPUT_FORMATS = ("conllu", "jsonl", "tsv", "slash", "underscore", "csv", "columns", "spans")
 _NO_PLACE_FOR_TAGS = ("tokens", "text", "nltk")
 _NO_EXTRAS = Extras()
 _RUN = 200  # sentences that are written at once
@@ -125,6 +125,8 @@ class Output:
             return jsonl.write_jsonl(sentence, tags, extras, self._schema)
         if not sentence.words:
             raise cannot_hold(format, "an empty sentence", sentence)
+        if format == "spans":
+            return offset_spans.write_offset_spans(sentence, tags)
         if format == "conllu":
             return conllu_writing.write_conllu([sentence], tags, extras, self.count, self._schema, self._column)
         if len(sentence.words) > MAX_RUN_LENGTH:

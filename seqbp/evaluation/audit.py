@@ -1,5 +1,6 @@
 """Where annotation effort is best spent: likely errors in a corpus, and uncertain sentences of raw text."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import chain
@@ -9,9 +10,12 @@ import numpy as np
 
 from seqbp._support.checks import as_count
 from seqbp._support.parallel import Workers
-from seqbp.corpus.sentence import Sentence
+from seqbp.corpus.reading import as_corpus
+from seqbp.corpus.sentence import Corpus, Sentence
+from seqbp.corpus.written import token_lists
 from seqbp.evaluation.cross_validation import held_out_predictions
 from seqbp.evaluation.predictions import Predictions
+from seqbp.features.spelling import composed
 from seqbp.tagging.lattice import Lattice
 from seqbp.tagging.posterior import BatchPosterior
 from seqbp.tagging.tagger import AnyCorpus, Sentences, Tagger, map_lattices
@@ -106,7 +110,12 @@ class Uncertain(NamedTuple):
 
 
 def most_uncertain(
-    tagger: Tagger, sentences: Sentences, count: int | None = None, *, per_word: bool = False
+    tagger: Tagger,
+    sentences: Sentences,
+    count: int | None = None,
+    *,
+    per_word: bool = False,
+    labelled: AnyCorpus | None = None,
 ) -> list[Uncertain]:
     """Choose what to annotate next, by uncertainty sampling with sequence entropy (Settles and Craven, 2008).
 
@@ -115,6 +124,8 @@ def most_uncertain(
         sentences: Lists of words.
         count: How many to keep, so that any amount of text can be searched. By default all are kept.
         per_word: Whether to divide each entropy by the sentence's length.
+        labelled: The corpus so far, which may be empty. With it, a sentence that it has is left out, however it is
+            cut into words, and so is a repeat of an earlier one.
 
     Returns:
         (number, entropy, sentence) for each, by falling entropy.
@@ -127,13 +138,29 @@ def most_uncertain(
     1
     """
     scored = chain.from_iterable(map_lattices(_entropies, tagger, sentences))
-    ranked = (
+    ranked: Iterator[Uncertain] = (
         Uncertain(number, entropy / max(len(sentence), 1) if per_word else entropy, sentence)
         for number, (entropy, sentence) in enumerate(scored)
     )
+    if labelled is not None:
+        ranked = _new(ranked, as_corpus(labelled, tagger))
     if count is None:
         return sorted(ranked, key=lambda each: -each.entropy)
     return nlargest(as_count(count, "count"), ranked, key=lambda each: each.entropy)
+
+
+def _new(ranked: Iterator[Uncertain], labelled: Corpus) -> Iterator[Uncertain]:
+    """Only hashes are kept, so that any amount of text can be searched."""
+    seen = {hash("")}.union(*map(_spellings, labelled))
+    for each in ranked:
+        if seen.isdisjoint(own := _spellings(each.sentence)):
+            seen |= own
+            yield each
+
+
+def _spellings(sentence: Sentence) -> set[int]:
+    """Of its words, and of its written tokens, without spaces."""
+    return {hash(composed("".join("".join(each).split()))) for each in (sentence.words, token_lists(sentence)[0])}
 
 
 def _entropies(lattice: Lattice) -> list[tuple[float, Sentence]]:

@@ -25,8 +25,9 @@ from seqbp.features.batch import Batch
 from seqbp.features.lexicon import renumber
 from seqbp.models.lemmas.model import best_lemmas, lemma_probabilities
 from seqbp.models.segmentation.treebank import records_spacing
-from seqbp.tagging.pipeline import Pipeline, decode_stages, map_batches
+from seqbp.tagging.pipeline import Pipeline, map_batches
 from seqbp.tagging.pipeline_training import read_treebank
+from seqbp.tagging.stages import decode_stages
 from seqbp.tagging.tagger import AnyCorpus
 
 MEASURES = {"upos": "UPOS", "xpos": "XPOS", "feats": "UFeats", "lemma": "Lemmas"}
@@ -73,7 +74,7 @@ def evaluate_pipeline(nlp: Pipeline, source: AnyCorpus, workers: Workers, progre
     cells, notes = _scored_cells(nlp, corpus)
     columns, found = _on_gold_words(nlp, corpus, cells, workers, progress)
     measures, answers = _measures(nlp, corpus, list(cells)), {name: columns[name].predictions.scored for name in cells}
-    if len(nlp.taggers) > 1 and "AllTags" not in measures:
+    if len(_tagged_columns(nlp)) > 1 and "AllTags" not in measures:
         notes.append("AllTags was not scored: the model and the corpus do not have the same columns of tags.")
     right = {name: own.gold == own.predicted for name, own in answers.items()}
     scores = {key: float(np.all([right[name] for name in names], axis=0).mean()) for key, names in measures.items()}
@@ -95,7 +96,7 @@ def _annotated_text(nlp: Pipeline, corpus: Corpus, workers: Workers) -> Document
 
 def _scored_cells(nlp: Pipeline, corpus: Corpus) -> tuple[dict[str, Cells], list[str]]:
     """The corpus's columns that the pipeline can be scored on, and a note for each of the pipeline's others."""
-    cells = cells_of(corpus, nlp.columns)
+    cells = cells_of(corpus, [name for name in nlp.columns if name in COLUMNS])
     if not cells:
         raise SeqbpError(
             f"the corpus has no values in any of the pipeline's columns ({', '.join(nlp.columns)}); to score tags "
@@ -111,7 +112,10 @@ def _scored_cells(nlp: Pipeline, corpus: Corpus) -> tuple[dict[str, Cells], list
                 raise
             reasons[name] = "most of the corpus's values are not the model's tags"
             del cells[name]
-    return cells, [f"{MEASURES[name]} was not scored: {reasons[name]}." for name in COLUMNS if name in reasons]
+    reasons |= {name: "evaluate its tagger, which is among `taggers`" for name in nlp.columns if name not in COLUMNS}
+    return cells, [
+        f"{MEASURES.get(name, name)} was not scored: {reasons[name]}." for name in nlp.columns if name in reasons
+    ]
 
 
 def _measures(nlp: Pipeline, corpus: Corpus, scored: list[str]) -> Measures:
@@ -119,9 +123,13 @@ def _measures(nlp: Pipeline, corpus: Corpus, scored: list[str]) -> Measures:
     tags = [name for name in scored if name != "lemma"]
     measures: Measures = {MEASURES[name]: [name] for name in tags}
     unfilled = [name for name in COLUMNS[:-1] if name not in nlp.columns]
-    if len(tags) > 1 and tags == list(nlp.taggers) and not _has_values(corpus, unfilled):
+    if len(tags) > 1 and tags == _tagged_columns(nlp) and not _has_values(corpus, unfilled):
         measures["AllTags"] = tags
     return measures | ({"Lemmas": ["lemma"]} if "lemma" in scored else {})
+
+
+def _tagged_columns(nlp: Pipeline) -> list[str]:
+    return [name for name in nlp.taggers if name in COLUMNS]
 
 
 def _has_values(corpus: Corpus, names: Sequence[str]) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from seqbp._jit.hashing import representatives
 from seqbp._jit.rows import Ragged
 from seqbp._support.archive import Parts, require
 from seqbp._support.arrays import Array, bounds_of
@@ -32,16 +33,31 @@ class Listed(NamedTuple):
     values: list[Any]
     starts: Array
 
+    def name(self, at: int) -> str:
+        """As CRFsuite names it."""
+        return f"{self.names[at]}:{self.values[at]}" if isinstance(self.values[at], str) else self.names[at]
+
 
 def custom_features(batch: Batch) -> tuple[Ragged, Array]:
     """The keys and values of each token's features."""
+    return _listed_and_keyed(batch)[1]
+
+
+def custom_names(batch: Batch) -> dict[int, str]:
+    """The name of each distinct feature, by its key."""
+    listed, (features, _) = _listed_and_keyed(batch)
+    places = representatives(features.values)[0]
+    return {key: listed.name(at) for key, at in zip(features.values[places].tolist(), places.tolist())}
+
+
+def _listed_and_keyed(batch: Batch) -> tuple[Listed, tuple[Ragged, Array]]:
     tokens = _tokens(batch)
     if set(map(type, tokens)) == {dict}:  # usually flat and plain, which needs no Python step for each feature
         names, values = list(chain.from_iterable(tokens)), list(chain.from_iterable(map(dict.values, tokens)))
         if set(map(type, names)) <= {str} and set(map(type, values)) <= _PLAIN:
             with suppress(OverflowError):
-                return keys_and_values(Listed(names, values, bounds_of(list(map(len, tokens)))))
-    return keys_and_values(list_features(batch))
+                return (listed := Listed(names, values, bounds_of(list(map(len, tokens))))), keys_and_values(listed)
+    return (listed := list_features(batch)), keys_and_values(listed)
 
 
 def keys_and_values(features: Listed) -> tuple[Ragged, Array]:

@@ -1,11 +1,10 @@
 """A scikit-learn estimator that takes sklearn-crfsuite's inputs."""
 
-import math
 import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -14,8 +13,12 @@ from seqbp._support.arrays import Array
 from seqbp._support.checks import members
 from seqbp._support.extras import needs_extra
 from seqbp.corpus.sentence import Corpus, Sentence
+from seqbp.corpus.values import is_missing
 from seqbp.errors import SeqbpError
-from seqbp.tagging.tagger import Tagger
+from seqbp.features.batch import Batch
+from seqbp.features.custom import custom_names
+from seqbp.models.pruned.model import PrunedCrf
+from seqbp.tagging.tagger import Tagger, unwrap
 from seqbp.tagging.training import train
 
 with needs_extra("sklearn"):
@@ -35,7 +38,7 @@ class CRF(BaseEstimator):
     """A chain CRF. X is a list of sentences, each a list of tokens, each a dict of features or a list of names.
 
     y has a list of labels for each sentence. A label is a string, a frozenset of candidates, or unknown:
-    None, "" or NaN. After `fit` there are `classes_` and `tagger_`.
+    None, "" or NaN. After `fit` there are `classes_`, `tagger_`, `transition_features_` and `state_features_`.
 
     Args:
         epochs, spans: As in `seqbp.train`.
@@ -81,8 +84,9 @@ class CRF(BaseEstimator):
         """Train, and return the estimator. It is calibrated on the dev set, or without one on part of X."""
         if (X_dev is None) != (y_dev is None):
             raise SeqbpError("give both X_dev and y_dev, or neither")
+        corpus = _labelled(X, y)
         self.tagger_ = train(
-            _labelled(X, y),
+            corpus,
             word_features=False,
             dev=None if X_dev is None else _labelled(X_dev, y_dev),
             epochs=self.epochs,
@@ -90,8 +94,29 @@ class CRF(BaseEstimator):
             seed=self.random_state,
             progress=bool(self.verbose),
         )
-        self.classes_ = list(self.tagger_.tags)
+        self.classes_, self._attributes = list(self.tagger_.tags), custom_names(Batch(corpus))
+        for name in "transition_features_", "state_features_":
+            self.__dict__.pop(name, None)
         return self
+
+    @cached_property
+    def transition_features_(self) -> dict[tuple[str, str], float]:
+        """{(label, next label): weight}, for each pair that can occur."""
+        source = unwrap(self._fitted())
+        weights, tags = _transition_weights(source.model).tolist(), source.model.tags
+        pairs = (((a, b), weight) for a, row in zip(tags, weights) for b, weight in zip(tags, row))
+        return {pair: weight for pair, weight in pairs if not source.model.scheme or source.model.scheme.allows(*pair)}
+
+    @cached_property
+    def state_features_(self) -> dict[tuple[str, str], float]:
+        """{(feature, label): weight}, for each weight that is not zero. A number's is for its standardised value."""
+        model: Any = unwrap(self._fitted()).model
+        own = model.scorers[0].weights
+        rows = np.flatnonzero(np.isin(own.keys, list(self._attributes)))
+        weights = _by_tag(model, own.quantised[rows] * own.scales[rows, None].astype(float))
+        found, tags = np.nonzero(weights)
+        names = zip(map(self._attributes.__getitem__, own.keys[rows[found]].tolist()), (model.tags[at] for at in tags))
+        return dict(zip(names, weights[found, tags].tolist()))
 
     def predict(self, X: Iterable[Tokens]) -> Array:
         """For each sentence, a list of its most probable labels, in a flat array that `cross_val_predict` can join."""
@@ -126,6 +151,17 @@ class CRF(BaseEstimator):
         return self.tagger_
 
 
+def _by_tag(model: Any, weights: Array) -> Array:
+    """A pruned CRF's weights are for the parts of tags."""
+    return model.by_tag(weights) if isinstance(model, PrunedCrf) else weights
+
+
+def _transition_weights(model: Any) -> Array:
+    if isinstance(model, PrunedCrf):
+        return model.by_tag(model.by_tag(model.table).T).T * model.temperature  # which each sum divided by
+    return model.tables[0]
+
+
 def _sentences(X: Any) -> list[Sentence]:
     return [Sentence([_PLACEHOLDER] * len(tokens), features=tokens) for tokens in _lists(X, "X", "tokens' features")]
 
@@ -141,10 +177,10 @@ def _labelled(X: Any, y: Any) -> Corpus:
 
 
 def _label(label: Any) -> Any:
-    """None for every way that a table says "missing". pandas' NA is known by name, as pandas is optional."""
+    """None for every way that a table says "missing"."""
     if isinstance(label, str):
         return label if label.strip() else None
-    if label is None or type(label).__name__ == "NAType" or (isinstance(label, Real) and math.isnan(label)):
+    if is_missing(label):
         return None
     if not all(isinstance(each, str) for each in members(label)):  # 1 would come back as "1", which is not equal to it
         raise SeqbpError(f"each label must be a string, a frozenset of strings or None, not {reprlib.repr(label)}")

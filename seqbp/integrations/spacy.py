@@ -28,29 +28,36 @@ if TYPE_CHECKING:
     from seqbp.corpus.spans import Scheme
 
 ATTRIBUTES = ("auto", "pos", "tag", "ents")
-_WHITESPACE_TAGS = {"pos": "SPACE", "tag": "_SP"}  # as spaCy's own pipelines have them
+_WHITESPACE_TAGS = {"pos": "SPACE", "tag": "_SP", "morph": "_"}  # as spaCy's own pipelines have them
+_OF_COLUMNS = {"upos": "pos", "xpos": "tag", "feats": "morph", "lemma": "lemma"}
 _UNTYPED_LABEL = "SPAN"  # spaCy drops an entity that has no label
 _MODEL_FILE = "model.seqbp"
 
 
 @Language.factory(
     "seqbp",
-    default_config={"model": "en", "attribute": "auto", "marginals": True},
-    assigns=["token.pos", "token.tag", "doc.ents", "token.ent_iob", "token.ent_type"],  # one list for every setting
+    default_config={"model": "en", "attribute": "auto", "marginals": True, "overwrite": False},
+    # One list for every setting.
+    assigns=["token.pos", "token.tag", "token.morph", "token.lemma", "doc.ents", "token.ent_iob", "token.ent_type"],
 )
-def make_component(nlp: Language, name: str, model: str, attribute: str, marginals: bool) -> "Component":
-    return Component(name, model, attribute, marginals)
+def make_component(
+    nlp: Language, name: str, model: str, attribute: str, marginals: bool, overwrite: bool
+) -> "Component":
+    return Component(name, model, attribute, marginals, overwrite)
 
 
 class Component:
-    """Sets `pos_`, `tag_` or `ents`, and the extensions NAME_marginals and NAME_tags.
+    """From a pipeline, it sets `pos_`, `tag_`, `morph`, `lemma_` and `ents`; from a tagger, `pos_`, `tag_` or `ents`.
+
+    It also sets the extensions NAME_marginals and NAME_tags.
 
     Args:
         name: The component's name in the pipeline.
-        model: A bundled model's name, or a file. Or assign a tagger to `tagger`.
-        attribute: "pos", "tag" or "ents". "auto" is "ents" for tags that mark spans, "pos" for universal tags, and
-            otherwise "tag".
+        model: A bundled model's name, or a file. Or assign a model to `pipeline` or `tagger`.
+        attribute: "pos", "tag" or "ents", to set only that. With "auto", a pipeline sets all that it has; a tagger
+            sets "ents" if its tags mark spans, "pos" if they are universal, and otherwise "tag".
         marginals: False saves their time and memory.
+        overwrite: Whether a pipeline's columns after its first replace what an earlier component has set.
 
     Raises:
         SeqbpError: The attribute is unknown.
@@ -58,15 +65,15 @@ class Component:
     >>> import spacy
     >>> nlp = spacy.blank("en")
     >>> _ = nlp.add_pipe("seqbp")
-    >>> [token.pos_ for token in nlp("The dog")]
-    ['DET', 'NOUN']
+    >>> [(token.pos_, token.lemma_) for token in nlp("The mice")]
+    [('DET', 'the'), ('NOUN', 'mouse')]
     """
 
-    def __init__(self, name: str, model: str, attribute: str, marginals: bool) -> None:
+    def __init__(self, name: str, model: str, attribute: str, marginals: bool, overwrite: bool = False) -> None:
         if attribute not in ATTRIBUTES:
             raise unknown_name("attribute", attribute, ATTRIBUTES)
         self.name, self.model, self.attribute, self.marginals = name, model, attribute, marginals
-        self._error_handler = raise_error
+        self.overwrite, self._error_handler = overwrite, raise_error
         _add_extensions(name)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -74,9 +81,33 @@ class Component:
         _add_extensions(self.name)  # a new process has none
 
     @cached_property
+    def _opened(self) -> "seqbp.Tagger | seqbp.Pipeline":
+        """On first use: a saved pipeline has its own copy, and the file that it names may be gone."""
+        from seqbp.tagging.loading import open_model
+
+        return seqbp.pipeline("en") if (self.model, self.attribute) == ("en", "auto") else open_model(self.model)
+
+    @property
     def tagger(self) -> "seqbp.Tagger":
-        """Opened on first use: a saved pipeline has its own copy, and the file that it names may be gone."""
-        return seqbp.load(self.model)
+        """The tagger, or a pipeline's first. The marginals are its own. Assign one to use it alone."""
+        if isinstance(self._opened, seqbp.Tagger):
+            return self._opened
+        if not self._opened.taggers:
+            raise SeqbpError("this pipeline has only lemmas, and so no marginals; configure it with marginals=False")
+        return next(iter(self._opened.taggers.values()))
+
+    @tagger.setter
+    def tagger(self, model: "seqbp.Tagger") -> None:
+        self._opened = model
+
+    @property
+    def pipeline(self) -> "seqbp.Pipeline | None":
+        """The seqbp pipeline that fills all its columns, or None if a tagger fills one. Assign one to use it."""
+        return self._opened if isinstance(self._opened, seqbp.Pipeline) and self.attribute == "auto" else None
+
+    @pipeline.setter
+    def pipeline(self, model: "seqbp.Pipeline") -> None:
+        self._opened = model
 
     def __call__(self, doc: Doc) -> Doc:
         """Tag one document in place, and return it."""
@@ -99,52 +130,58 @@ class Component:
 
     def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
         """For `nlp.evaluate`, under the keys that spaCy's own components use."""
-        attribute = self._target()
-        return get_ner_prf(examples) if attribute == "ents" else Scorer.score_token_attr(examples, attribute)
+        examples, scores = list(examples), dict[str, Any]()
+        for attribute in set(_attributes(self.pipeline).values()) if self.pipeline else [self._target()]:
+            if attribute == "ents":
+                scores |= get_ner_prf(examples)
+            else:
+                getter = (lambda token, _: token.morph.key) if attribute == "morph" else getattr
+                scores |= Scorer.score_token_attr(examples, attribute, getter=getter)
+        return scores
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        """The tagger's model file, as bytes."""
-        return self.tagger.to_bytes()
+        """The model file, as bytes."""
+        return self._opened.to_bytes()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        """Take the tagger from the `data` of `to_bytes`, and return the component."""
-        self.tagger = seqbp.from_bytes(data)
+        """Take the model from the `data` of `to_bytes`, and return the component."""
+        self._opened = seqbp.from_bytes(data)
         return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        """Save the tagger in the folder `path`."""
+        """Save the model in the folder `path`."""
         Path(path).mkdir(parents=True, exist_ok=True)
-        self.tagger.save(Path(path, _MODEL_FILE))
+        self._opened.save(Path(path, _MODEL_FILE))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        """Take the tagger from the folder `path`, and return the component."""
-        self.tagger = seqbp.load(Path(path, _MODEL_FILE))
+        """Take the model from the folder `path`, and return the component."""
+        from seqbp.tagging.loading import open_model
+
+        self._opened = open_model(Path(path, _MODEL_FILE))
         return self
 
     def _annotate(self, docs: Sequence[Doc]) -> None:
-        attribute, by_doc = self._target(), [_sentences(doc) for doc in docs]
+        by_doc, nlp = [_sentences(doc) for doc in docs], self.pipeline
         words = [[token.text for token in sentence] for sentences in by_doc for sentence in sentences]
-        posterior = self.tagger.posterior_sents(words)
-        paths, tables = iter(posterior.best()), iter(posterior.marginals() if self.marginals else ())
-        for doc, sentences in zip(docs, by_doc):
-            if attribute == "ents" and (scheme := self._scheme()):
-                _add_entities(doc, zip(sentences, paths), scheme)
-            else:
-                _set_tags(doc, zip(sentences, paths), attribute)
-            if self.marginals:
-                table = np.zeros((len(doc), len(self.tagger.tags)))
+        posterior: Any = self.tagger.posterior_sents(words) if self.marginals or not nlp else None
+        if nlp:
+            annotated, first = nlp.annotate(words), nlp.columns[0]
+            for column, attribute in _attributes(nlp).items():
+                paths, scheme = (each.columns[column] for each in annotated), _scheme_of(nlp.taggers.get(column))
+                _assign(docs, by_doc, paths, attribute, scheme, self.overwrite or column == first)
+        else:
+            _assign(docs, by_doc, iter(posterior.best()), self._target(), _scheme_of(self.tagger), True)
+        if self.marginals:
+            tables, tags = iter(posterior.marginals()), self.tagger.tags
+            for doc, sentences in zip(docs, by_doc):
+                table = np.zeros((len(doc), len(tags)))
                 for sentence, rows in zip(sentences, tables):
                     table[[token.i for token in sentence]] = rows
-                doc.user_data[f"{self.name}_marginals"], doc.user_data[f"{self.name}_tags"] = table, self.tagger.tags
-
-    def _scheme(self) -> "Scheme | None":
-        from seqbp.tagging.tagger import unwrap
-
-        return unwrap(self.tagger).model.scheme
+                doc.user_data[f"{self.name}_marginals"], doc.user_data[f"{self.name}_tags"] = table, tags
 
     def _target(self) -> str:
         fits = {
-            "ents": self._scheme() is not None,
+            "ents": _scheme_of(self.tagger) is not None,
             "pos": all(tag in UNIVERSAL_TAGS for tag in self.tagger.tags),
             "tag": True,
         }
@@ -162,14 +199,48 @@ def _sentences(doc: Doc) -> list[list[Token]]:
     return [[token for token in sentence if not token.is_space] for sentence in sentences]
 
 
-def _set_tags(doc: Doc, tagged: Iterable[tuple[list[Token], list[str]]], attribute: str) -> None:
-    tags = [_WHITESPACE_TAGS[attribute]] * len(doc)
-    for sentence, path in tagged:
-        for token, tag in zip(sentence, path):
-            tags[token.i] = tag
-    field = f"{attribute}_"
-    for token, tag in zip(doc, tags):
-        setattr(token, field, tag)
+def _scheme_of(tagger: "seqbp.Tagger | None") -> "Scheme | None":
+    from seqbp.tagging.tagger import unwrap
+
+    return unwrap(tagger).model.scheme if tagger else None
+
+
+def _attributes(nlp: "seqbp.Pipeline") -> dict[str, str]:
+    """Where each column goes. spaCy has no place for further tags that mark no spans."""
+    taggers, found = nlp.taggers, {}
+    for column in nlp.columns:
+        if attribute := _OF_COLUMNS.get(column) or (_scheme_of(taggers[column]) and "ents"):
+            found[column] = attribute
+    if "upos" in taggers and (foreign := set(taggers["upos"].tags).difference(UNIVERSAL_TAGS)):
+        raise SeqbpError(f"spaCy's 'pos' cannot hold the tag {min(foreign)!r}; use attribute='tag'")
+    return found
+
+
+def _assign(
+    docs: Sequence[Doc],
+    by_doc: list[list[list[Token]]],
+    paths: Iterator[Any],
+    attribute: str,
+    scheme: "Scheme | None",
+    overwrite: bool,
+) -> None:
+    for doc, sentences in zip(docs, by_doc):
+        if attribute == "ents" and scheme:
+            _add_entities(doc, zip(sentences, paths), scheme)
+        else:
+            _set_values(doc, zip(sentences, paths), attribute, overwrite)
+
+
+def _set_values(doc: Doc, tagged: Iterable[tuple[list[Token], list[str]]], attribute: str, overwrite: bool) -> None:
+    values = {token.i: value for sentence, path in tagged for token, value in zip(sentence, path)}
+    field, for_spaces = f"{attribute}_", _WHITESPACE_TAGS.get(attribute)
+    for token in doc:
+        value = values.get(token.i) or for_spaces or token.text
+        if attribute != "morph":
+            if overwrite or not getattr(token, attribute):
+                setattr(token, field, value)
+        elif overwrite or not token.has_morph():
+            token.set_morph(value)
 
 
 def _add_entities(doc: Doc, tagged: Iterable[tuple[list[Token], list[str]]], scheme: "Scheme") -> None:

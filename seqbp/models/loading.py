@@ -16,7 +16,7 @@ from seqbp.models.pruned.model import PrunedCrf
 
 CLASSES: dict[str, Any] = {"crf": Crf, "tree": Crf, "hmm": Hmm, "hmt": Hmm, "table": TableHmm, "pruned": PrunedCrf}
 TREE_KINDS = ("tree", "hmt")
-SCORERS[EncoderScorer.name] = EncoderScorer
+SCORERS[EncoderScorer.name] = EncoderScorer.load
 
 
 def model_fields(model: Model) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from itertools import islice
 from operator import length_hint
 from typing import Any, NamedTuple
 
+from seqbp.corpus.raw_documents import RawDocument
 from seqbp.corpus.sentence import Sentence
 from seqbp.errors import SeqbpError
 
@@ -32,20 +33,12 @@ def chunks(
     return parts if allowed is None else _with_allowed(parts, map(_copied, allowed))
 
 
-def text_chunks(texts: Iterable[str]) -> Iterator[list[str]]:
+def document_chunks(documents: Iterable[RawDocument]) -> Iterator[list[RawDocument]]:
     """The same for raw texts."""
-    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable) or hasattr(texts, "columns"):
-        raise SeqbpError(f"expected a list of texts, not {reprlib.repr(texts)}; for one text, call the pipeline itself")
-    return _cut_texts(texts)
-
-
-def _cut_texts(texts: Iterable[str]) -> Iterator[list[str]]:
     chunk, size = [], 0
-    for index, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise SeqbpError(f"text {index} (counting from 0) is not a string: {reprlib.repr(text)}")
-        chunk.append(text)
-        if (size := size + len(text) + 10) >= CHARACTERS:
+    for document in documents:
+        chunk.append(document)
+        if (size := size + len(document.text) + 10) >= CHARACTERS:
             yield chunk
             chunk, size = [], 0
     if chunk:

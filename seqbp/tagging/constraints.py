@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 
 from seqbp._jit.hashing import KeyTable
-from seqbp._support.archive import Parts, Section
+from seqbp._support.archive import Parts, Section, require
 from seqbp._support.arrays import Array
 from seqbp._support.checks import are_booleans, as_mask, members
 from seqbp.corpus.sentence import Corpus
@@ -145,10 +145,11 @@ def saved_stages(stages: Mapping[str, ConstrainedModel]) -> Section:
     return Section({column: Section(stage.saved(with_earlier=False)) for column, stage in stages.items()})
 
 
-def load_stages(parts: Parts) -> dict[str, ConstrainedModel]:
-    """Each stage may read the columns of those before it."""
-    stages: dict[str, ConstrainedModel] = {}
+def load_stages(parts: Parts, first: Mapping[str, ConstrainedModel] = {}) -> dict[str, ConstrainedModel]:
+    """The `first` stages and then the saved ones. Each may read the columns of those before it."""
+    stages = dict(first)
     for column in parts.header:
+        require(column not in stages, "it has a column twice")
         stages[column] = replace(ConstrainedModel.load(parts.section(column)), earlier=dict(stages))
     return stages
 

@@ -4,13 +4,14 @@ import functools
 import io
 import os
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 from seqbp._support.archive import read_archive
 from seqbp._support.checks import random_generator
 from seqbp._support.files import FilePath, suffix_of
 from seqbp.corpus.reading import read_corpus
 from seqbp.corpus.sentence import Corpus
+from seqbp.corpus.ud.sources import is_ud_source
 from seqbp.errors import SeqbpError
 from seqbp.models.encoders.scorer import encoder_of
 from seqbp.models.segmentation.tokenizer import KIND as TOKENIZER
@@ -20,7 +21,8 @@ from seqbp.tagging.table_hmm import TableTagger
 from seqbp.tagging.tagger import Tagger, read_tagger, unwrap
 from seqbp.tagging.tokenizers import BUNDLED_FOLDER, english, english_for, own_tokenizer, required, vocabulary_of
 
-BUNDLED = ("en", "en-ptb")
+BUNDLED = {"en": "upos", "en-ptb": "xpos"}  # these taggers are also stages of the bundled pipeline
+PIPELINE_PART = BUNDLED_FOLDER / "en-pipeline.part"  # the rest of it
 Opened = TypeVar("Opened", bound=Tagger | Pipeline)
 
 
@@ -43,12 +45,12 @@ def load(path: FilePath) -> Tagger:
     return _as_tagger(open_model(path), path)
 
 
-def pipeline(path: FilePath) -> Pipeline:
+def pipeline(path: FilePath | Tagger) -> Pipeline:
     """Open a saved pipeline. A model file holds only data, so opening one runs no code.
 
     Args:
-        path: A file from `Pipeline.save`, or "en" for the bundled English one. Any other tagger that `load` takes
-            gives a pipeline of one column.
+        path: A file from `Pipeline.save`, or "en" for the bundled English one. A `Tagger`, or any other that
+            `load` takes, gives a pipeline of one column.
 
     Returns:
         The pipeline.
@@ -59,6 +61,8 @@ def pipeline(path: FilePath) -> Pipeline:
     >>> seqbp.pipeline("en")("The mice ran.")[0].columns["lemma"]
     ['the', 'mouse', 'run', '.']
     """
+    if isinstance(path, Tagger):
+        return pipeline_of(path)
     model = _load_bundled("en-pipeline") if isinstance(path, str) and path == "en" else open_model(path)
     return model if isinstance(model, Pipeline) else pipeline_of(model)
 
@@ -79,7 +83,7 @@ def tokenizer(source: FilePath | Tagger | Pipeline | Corpus = "en") -> Tokenizer
     >>> seqbp.tokenizer("en").tokenize("I can't.", multiwords=False)[0].words
     ['I', "can't", '.']
     """
-    if isinstance(source, str | os.PathLike) and (suffix_of(source) == ".conllu" or str(source).startswith("ud:")):
+    if isinstance(source, str | os.PathLike) and (suffix_of(source) == ".conllu" or is_ud_source(source)):
         source = read_corpus(source)
     if isinstance(source, Corpus):
         words = vocabulary_of(source)
@@ -115,14 +119,14 @@ def _open(path: FilePath) -> Tagger | Pipeline | Tokenizer:
         raise SeqbpError(f"cannot open the model {path}: {error.strerror}{hint}") from None
 
 
-def from_bytes(data: bytes) -> Tagger:
-    """Open a tagger that is in memory.
+def from_bytes(data: bytes) -> Any:
+    """Open a tagger or a pipeline that is in memory.
 
     Args:
-        data: The result of `Tagger.to_bytes`, or the contents of a model file.
+        data: The result of `to_bytes`, or the contents of a model file.
 
     Returns:
-        The tagger, with its constraints.
+        The `Tagger` or the `Pipeline`, with its constraints.
 
     Raises:
         SeqbpError: The data is not a model, or is damaged.
@@ -131,7 +135,7 @@ def from_bytes(data: bytes) -> Tagger:
     >>> seqbp.from_bytes(tagger.to_bytes()) == tagger
     True
     """
-    return _with_encoders(_as_tagger(_read_model(io.BytesIO(data), "the data"), "the data"))
+    return _with_encoders(_not_tokenizer(_read_model(io.BytesIO(data), "the data"), "the data"))
 
 
 @functools.cache

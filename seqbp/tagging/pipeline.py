@@ -1,50 +1,43 @@
 """The pipeline that users hold: a tokeniser, a tagger for each column of tags, and a lemmatiser."""
 
 import copy
-import hashlib
-import io
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, combinations
 from types import MappingProxyType
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from seqbp._support.archive import Parts, read_archive, require, write_archive
-from seqbp._support.arrays import Array
+from seqbp._support.archive import Parts, require
 from seqbp._support.collector import collector_paused
-from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
 from seqbp._support.parallel import Workers, spread
 from seqbp.corpus.document import Document
-from seqbp.corpus.formats.conllu import without_confidences
-from seqbp.corpus.sentence import Sentence, trusted_sentence
+from seqbp.corpus.raw_documents import RawDocument, Texts, as_documents
+from seqbp.corpus.sentence import Sentence
 from seqbp.corpus.tagsets import UPOS_TAGS, are_bundles
 from seqbp.corpus.treebank import COLUMNS
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
-from seqbp.models.lemmas.model import Lemmatizer, best_lemmas
-from seqbp.models.model import tags_of_states
+from seqbp.models.lemmas.model import Lemmatizer
 from seqbp.models.segmentation.tokenizer import Tokenizer, read_tokenizer, tokenizer_fields
 from seqbp.models.segmentation.windows import Window
+from seqbp.tagging.added_stages import fitted_stage, is_free_name
 from seqbp.tagging.agreement import Agreement
-from seqbp.tagging.chunks import PIPELINE_TOKENS, Chunk, chunks, text_chunks
+from seqbp.tagging.chunks import PIPELINE_TOKENS, Chunk, chunks, document_chunks
 from seqbp.tagging.constraints import ConstrainedModel, load_stages, saved_stages
-from seqbp.tagging.lattice import Lattice
+from seqbp.tagging.saving import Saveable
+from seqbp.tagging.stages import Stages, annotated, fill_in_place, has_spans
+from seqbp.tagging.tables import Tabulator
 from seqbp.tagging.tagger import Sentences, Tagger, unwrap
 from seqbp.tagging.tokenizers import english, required
 
 KIND = "pipeline"
 
 
-class Decoded(NamedTuple):
-    lattice: Lattice
-    states: Array
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Pipeline:
+class Pipeline(Stages, Saveable):
     """Cuts raw text into sentences and words, and fills every column that its treebank had, with probabilities.
 
     It is immutable, picklable and safe across threads.
@@ -60,9 +53,6 @@ class Pipeline:
     (['DET', 'NOUN'], True)
     """
 
-    _stages: Mapping[str, ConstrainedModel]
-    lemmatizer: Lemmatizer | None = None
-    _agreement: Agreement = field(default_factory=Agreement)
     _about: Mapping[str, Any] = field(default_factory=dict)
     _tokenizer: Tokenizer | None = None
     _is_english: bool = False
@@ -72,16 +62,12 @@ class Pipeline:
         """What cuts raw text for it: its own, or the bundled one if its words are English, or else None."""
         return self._tokenizer or (english() if self._is_english else None)
 
-    @cached_property
-    def columns(self) -> tuple[str, ...]:
-        """The names of the columns that it fills, in order."""
-        return (*self._stages, *["lemma"] * (self.lemmatizer is not None))
-
     @property
     def taggers(self) -> Mapping[str, Tagger]:
         """A `Tagger` for each column but "lemma". It predicts any earlier column that a sentence lacks."""
         shared = self._about, dict[str, Any](), self._tokenizer
-        return MappingProxyType({name: Tagger(stage, name, *shared) for name, stage in self._stages.items()})
+        stages = {**self._stages, **self._added}
+        return MappingProxyType({name: Tagger(stage, name, *shared) for name, stage in stages.items()})
 
     @property
     def about(self) -> dict[str, Any]:
@@ -105,13 +91,54 @@ class Pipeline:
         with collector_paused():
             return Document(self.stream([text], multiwords=multiwords, workers=workers), self.columns[0])
 
-    def pipe(self, texts: Iterable[str], *, multiwords: bool = True, workers: Workers = 1) -> Iterator[Document]:
-        """Yield a `Document` for each of some `texts`, lazily. The options and errors are those of a call.
+    def pipe(self, texts: Texts, *, multiwords: bool = True, workers: Workers = 1) -> Iterator[Document]:
+        """Yield a `Document` for each text, lazily. On short texts it is far faster than a loop.
 
-        It reads a little ahead, to work in batches, and so is far faster on short texts than a loop.
+        Args:
+            texts: An iterable of strings, a mapping from ids to strings, a pandas Series, or what
+                `seqbp.read_documents` yields. An empty or missing text gives an empty document.
+            multiwords, workers: As in a call.
+
+        Raises:
+            SeqbpError: A text is not a string, or the pipeline has no `tokenizer`.
         """
         required(self.tokenizer)
-        return chain.from_iterable(spread(partial(_documents, multiwords), self, text_chunks(texts), workers))
+        batches = document_chunks(as_documents(texts))
+        return chain.from_iterable(spread(partial(_documents, multiwords), self, batches, workers))
+
+    def table(self, texts: Texts, *, multiwords: bool = True, workers: Workers = 1) -> Any:
+        """Annotate texts into a pandas DataFrame, with a row for each word.
+
+        Args:
+            texts: As for `pipe`. A Dask Series or bag gives a lazy Dask DataFrame.
+            multiwords, workers: As in a call.
+
+        Returns:
+            The columns `doc`, `sentence`, `word`, `start` and `end`, then the pipeline's own, then the `_confidence` of
+            each. `doc` is a text's key or index, or else its place from 0. An empty or missing text has no rows.
+
+        Raises:
+            SeqbpError: As for `pipe`; or two texts have one id, or pandas is not installed.
+        """
+        return self._table(texts, multiwords, False, workers)
+
+    def entity_table(self, texts: Texts, *, multiwords: bool = True, workers: Workers = 1) -> Any:
+        """As `table`, with a row for each entity that the pipeline's taggers of spans find.
+
+        Returns:
+            The columns `doc`, `sentence`, `text`, `start`, `end`, `label`, `probability` and `column`.
+        """
+        check_spans(self)
+        return self._table(texts, multiwords, True, workers)
+
+    def _table(self, texts: Texts, multiwords: bool, of_entities: bool, workers: Workers) -> Any:
+        tabulator = Tabulator(self, required(self.tokenizer), multiwords, of_entities)
+        if hasattr(texts, "to_delayed"):
+            from seqbp.tagging.partitions import lazy_table
+
+            return lazy_table(tabulator, texts)
+        batches = document_chunks(as_documents(texts, distinct=True))
+        return tabulator.frame(spread(Tabulator.parts, tabulator, batches, workers))
 
     def stream(self, chunks: Iterable[str], *, multiwords: bool = True, workers: Workers = 1) -> Iterator[Sentence]:
         """Yield the sentences of one text that comes in `chunks`, such as an open file, in constant memory.
@@ -137,6 +164,23 @@ class Pipeline:
         with collector_paused():
             return Document(chain.from_iterable(map_batches(annotated, self, sentences, workers)), self.columns[0])
 
+    def adding(self, column: str, tagger: Tagger, inputs: Mapping[str, str] | None = None) -> Self:
+        """The same pipeline with one more column. If its tags mark spans, documents have those as `entities`.
+
+        Args:
+            column: The new column's name, such as "ner" or "chunk".
+            tagger: What fills it, after all the others. Each of its input columns is given the pipeline's column that
+                has the same tags, whatever their names.
+            inputs: To choose those yourself, {the tagger's input: the pipeline's column}.
+
+        Raises:
+            SeqbpError: The name is taken, or the tagger reads something that the pipeline does not fill.
+        """
+        stage = fitted_stage(self, column, unwrap(tagger), inputs or {})
+        licences = dict.fromkeys(str(each.about["licence"]) for each in (self, tagger) if "licence" in each.about)
+        about = self.about | {"licence": "; ".join(licences)} if licences else self._about
+        return replace(self, _added={**self._added, column: stage}, _about=about)
+
     def replacing(self, *, tokenizer: Tokenizer | None = None, **stages: Tagger | Lemmatizer) -> Self:
         """The same pipeline with some of its parts changed.
 
@@ -155,65 +199,70 @@ class Pipeline:
         lemmatizer, sources = stages.get("lemma", self.lemmatizer), dict[str, ConstrainedModel]()
         if self.lemmatizer and not (isinstance(lemmatizer, Lemmatizer) and set(lemmatizer.columns) <= {*self._stages}):
             raise SeqbpError(f"lemma takes a lemmatiser that reads this pipeline's columns, not {lemmatizer!r}")
-        for name, old in self._stages.items():
+        for name, old in {**self._stages, **self._added}.items():
             new = unwrap(stages[name]) if name in stages else old  # type: ignore[arg-type]
             if new.model.tags != old.model.tags or not new.earlier.keys() <= sources.keys():
                 raise SeqbpError(
                     f"{name} takes a tagger with the same tags, such as taggers[{name!r}].constrained(...)"
                 )
             sources[name] = replace(new, earlier=dict(sources))
-        tokenizer = tokenizer or self._tokenizer
-        return replace(self, _stages=sources, lemmatizer=lemmatizer, _tokenizer=tokenizer)  # type: ignore[arg-type]
+        added, tokenizer = {name: sources.pop(name) for name in self._added}, tokenizer or self._tokenizer
+        return replace(self, _stages=sources, _added=added, lemmatizer=lemmatizer, _tokenizer=tokenizer)  # type: ignore[arg-type]
 
-    def save(self, path: FilePath) -> None:
-        """Write one file at `path`. It replaces an old model only when it is whole, and never anything else."""
-        check_output(path, MODEL)
-        with atomic_write(path) as file:
-            file.write(self._to_bytes(compress=True))
-
-    def _to_bytes(self, compress: bool = False) -> bytes:
+    def _fields(self) -> dict[str, Any]:
         fields = {"kind": KIND, "stages": saved_stages(self._stages), "about": self._about, "english": self._is_english}
+        fields |= {"added": saved_stages(self._added)} if self._added else {}
         fields |= self._agreement.saved() | tokenizer_fields(self._tokenizer)
-        file = io.BytesIO()
-        write_archive(file, fields | (self.lemmatizer.saved() if self.lemmatizer else {}), compress)
-        return file.getvalue()
+        return fields | (self.lemmatizer.saved() if self.lemmatizer else {})
 
-    __getstate__ = _to_bytes
-
-    def __setstate__(self, data: bytes) -> None:
-        vars(self).update(vars(read_pipeline(read_archive(io.BytesIO(data), "the data"))))
-
-    @cached_property
-    def _digest(self) -> bytes:
-        return hashlib.sha256(self._to_bytes()).digest()
-
-    def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Pipeline) and self._digest == other._digest)
-
-    def __hash__(self) -> int:
-        return hash(self._digest)
+    @staticmethod
+    def _read(parts: Parts) -> "Pipeline":
+        return read_pipeline(parts)
 
     def __repr__(self) -> str:
         return f"<Pipeline: {', '.join(self.columns)}>"
 
 
-def read_pipeline(parts: Parts) -> Pipeline:
-    stages = load_stages(parts.section("stages"))
+def read_pipeline(parts: Parts, first: Mapping[str, ConstrainedModel] = {}) -> Pipeline:
+    """`first` are any stages that come before those of the file."""
+    stages = load_stages(parts.section("stages"), first)
     lemmatizer = Lemmatizer.load(parts) if "lemma_rules" in parts.header else None
     require(set(lemmatizer.columns if lemmatizer else ()) <= stages.keys(), "its lemmatiser reads a missing column")
-    require(bool(stages or lemmatizer) and stages.keys() <= set(COLUMNS[:-1]), "its columns are unknown")
+    every = load_stages(parts.section("added"), stages) if "added" in parts.header else stages
+    added = {name: stage for name, stage in every.items() if name not in stages}
+    are_known = stages.keys() <= set(COLUMNS[:-1]) and all(map(is_free_name, added))
+    require(bool(every or lemmatizer) and are_known, "its columns are unknown")
     agreement = Agreement.load(parts, {name: stage.model.tags for name, stage in stages.items()})
     about, is_english = parts.value("about", dict), parts.value("english", bool)
-    return Pipeline(stages, lemmatizer, agreement, about, read_tokenizer(parts), is_english)
+    return Pipeline(stages, lemmatizer, agreement, about, read_tokenizer(parts), is_english, _added=added)
 
 
 def pipeline_of(tagger: Tagger) -> Pipeline:
-    """A tagger after the stages that it reads. Tags that are neither UD's nor features are "xpos"."""
-    guess = "upos" if set(tagger.tags) <= UPOS_TAGS else "feats" if are_bundles(tagger.tags) else "xpos"
-    stages = {**unwrap(tagger).earlier, tagger.column if tagger.column in COLUMNS[:-1] else guess: unwrap(tagger)}
+    """A tagger after the stages that it reads. Tags that are not UD's, features or spans are "xpos"."""
+    every = {**unwrap(tagger).earlier, column_for(tagger): unwrap(tagger)}
+    stages = {name: stage for name, stage in every.items() if name in COLUMNS}
+    added = {name: stage for name, stage in every.items() if name not in stages}
     nothing_seen = Agreement(dict.fromkeys(combinations(stages, 2), np.empty((0, 2), np.int16)))
     own, is_english = tagger._tokenizer, not tagger._tokenizer and tagger.tokenizer is not None
-    return Pipeline(stages, None, nothing_seen, tagger.about, own, is_english)
+    return Pipeline(stages, None, nothing_seen, tagger.about, own, is_english, _added=added)
+
+
+def column_for(tagger: Tagger) -> str:
+    """The name of the column that a tagger fills in a pipeline."""
+    stage, column = unwrap(tagger), str(tagger.column)
+    if stage.model.scheme or (stage.earlier and column not in COLUMNS):
+        return column if tagger.column and is_free_name(column) else "ner"
+    if column in COLUMNS[:-1]:
+        return column
+    return "upos" if set(tagger.tags) <= UPOS_TAGS else "feats" if are_bundles(tagger.tags) else "xpos"
+
+
+def check_spans(nlp: Pipeline) -> None:
+    if not has_spans(nlp):
+        raise SeqbpError(
+            f"this pipeline finds no entities: none of its columns ({', '.join(nlp.columns)}) marks spans. "
+            "Use a tagger of spans as the model, or add one with `adding` or --add"
+        )
 
 
 def map_batches(work: Callable[[Pipeline, Batch], Any], nlp: Pipeline, sentences: Sentences, workers: Workers) -> Any:
@@ -226,74 +275,14 @@ def _on_chunk(work: Callable[[Pipeline, Batch], Any], nlp: Pipeline, chunk: Chun
 
 
 def _window_sentences(multiwords: bool, nlp: Pipeline, window: Window) -> list[Sentence]:
-    return _filled(nlp, required(nlp.tokenizer).sentences(window, multiwords=multiwords))
+    return fill_in_place(nlp, required(nlp.tokenizer).sentences(window, multiwords=multiwords))
 
 
-def _documents(multiwords: bool, nlp: Pipeline, texts: list[str]) -> list[Document]:
-    with collector_paused():
-        documents = required(nlp.tokenizer).tokenize_many(texts, multiwords=multiwords)
-        _filled(nlp, list(chain.from_iterable(documents)))
-        return [Document(sentences, nlp.columns[0]) for sentences in documents]
-
-
-def _filled(nlp: Pipeline, sentences: list[Sentence]) -> list[Sentence]:
-    """The tokeniser's new sentences, with their columns filled in place."""
-    for chunk in chunks(sentences, tokens=PIPELINE_TOKENS):
-        for sentence, (columns, confidence) in zip(
-            chunk.sentences, _by_sentence(nlp, Batch(chunk.sentences, chunk.first))
-        ):
-            vars(sentence).update(tags=columns[nlp.columns[0]], columns=columns, confidence=confidence)
-    return sentences
-
-
-def decode_stages(nlp: Pipeline, batch: Batch) -> Iterator[tuple[str, Decoded]]:
-    """Each tagger's likeliest sequence among those that agree with the columns so far. It joins `batch.columns`."""
-    chosen: dict[str, Array] = {}
-    for name, stage in nlp._stages.items():
-        agreeing = nlp._agreement.labels(name, stage.model.tags, chosen)
-        lattice = Lattice(stage, batch, wanted=agreeing)
-        states = lattice.states() if agreeing is None else lattice.states_among(agreeing)
-        chosen[name], batch.columns[name] = tags_of_states(lattice.potentials, states), lattice.names(states)
-        yield name, Decoded(lattice, states)
-
-
-def fill_columns(nlp: Pipeline, batch: Batch, with_confidence: bool = True) -> dict[str, Array]:
-    """Put the pipeline's columns in `batch.columns`. Returns each one's probabilities.
-
-    Those are marginals from before agreement: given the earlier columns as certain, they would be too high.
-    """
-    confidence = {}
-    for name, (lattice, states) in decode_stages(nlp, batch):
-        if with_confidence:
-            confidence[name] = lattice.confidences(states)
-    if nlp.lemmatizer:
-        batch.columns["lemma"], confidence["lemma"] = best_lemmas(nlp.lemmatizer, batch, batch.columns)
-    return confidence
-
-
-def _by_sentence(nlp: Pipeline, batch: Batch) -> Iterator[tuple[dict[str, list[str]], dict[str, list[float]]]]:
-    """Each sentence's new columns, and their probabilities."""
-    names, confidence = nlp.columns, fill_columns(nlp, batch)
-    values = zip(*(batch.split(batch.columns[name]) for name in names))
-    chances = zip(*(batch.split(confidence[name].tolist()) for name in names))
-    return ((dict(zip(names, own)), dict(zip(names, sure))) for own, sure in zip(values, chances))
-
-
-def _joined_columns(sentence: Sentence, new: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
-    columns = {**sentence.columns, **new}
-    if "misc" in columns:
-        columns["misc"] = without_confidences(list(map(str, columns["misc"])), new)
-    return columns
-
-
-def annotated(nlp: Pipeline, batch: Batch) -> list[Sentence]:
-    return [
-        trusted_sentence(
-            sentence,
-            tags=columns[nlp.columns[0]],
-            columns=_joined_columns(sentence, columns),
-            confidence={**(sentence.confidence or {}), **confidence},
-            **{name: getattr(sentence, name) for name in ("text", "multiwords", "comments", "empty_nodes")},
-        )
-        for sentence, (columns, confidence) in zip(batch.sentences, _by_sentence(nlp, batch))
-    ]
+@collector_paused()
+def _documents(multiwords: bool, nlp: Pipeline, raw: list[RawDocument]) -> list[Document]:
+    by_document = required(nlp.tokenizer).tokenize_many([each.text for each in raw], multiwords=multiwords)
+    fill_in_place(nlp, list(chain.from_iterable(by_document)))
+    documents = [Document(sentences, nlp.columns[0]) for sentences in by_document]
+    for document, each in zip(documents, raw):
+        document.id = each.id
+    return documents

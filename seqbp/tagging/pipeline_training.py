@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass
 from itertools import chain
+
+import numpy as np
 
 from seqbp._support.checks import random_generator
 from seqbp._support.collector import collector_paused
@@ -15,13 +18,16 @@ from seqbp.corpus.ud.sources import with_split
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.models.distillation.columns import with_taught_lemmas, with_taught_tags
+from seqbp.models.distillation.text import TaughtText
+from seqbp.models.encoders.blending import Encoded
 from seqbp.models.encoders.training import check_encoder, encode_corpus
 from seqbp.models.labels import Labels
 from seqbp.models.lemmas.training import train_lemmatizer
 from seqbp.models.segmentation.tokenizer import Tokenizer
 from seqbp.tagging.agreement import Agreement
 from seqbp.tagging.constraints import ConstrainedModel
-from seqbp.tagging.pipeline import Pipeline, fill_columns
+from seqbp.tagging.pipeline import Pipeline
+from seqbp.tagging.stages import fill_columns
 from seqbp.tagging.tagger import AnyCorpus
 from seqbp.tagging.teachers import check_teacher, taught_by_pipeline
 from seqbp.tagging.tokenizers import check_choice, english_for, own_tokenizer, vocabulary_of
@@ -81,34 +87,68 @@ def train_pipeline(
         text = None
         if teacher:
             text = files.enter_context(taught_by_pipeline(teacher, raw, tokenizer, corpus, cells, dev, progress))
-        batch, stages, gold, predicted = Batch(corpus), dict[str, ConstrainedModel](), {}, dict[str, list[str]]()
-        tagged = [name for name in cells if name != "lemma"]
-        if encoder is not None and not tagged:
+        trainer = PipelineTrainer(corpus, cells, dev, dev_cells, text, rng, progress)
+        if encoder is not None:
+            trainer.encode(encoder, fine_tune)
+        for name in trainer.tagged:
+            trainer.add_stage(name, list(trainer.stages))
+        return trainer.finished(tokenizer)
+
+
+@dataclass
+class PipelineTrainer:
+    """The stages so far, and what they predict for the corpus. `text` is any that a teacher has labelled."""
+
+    corpus: Corpus
+    cells: dict[str, Cells]
+    dev: Corpus | None
+    dev_cells: dict[str, Cells]
+    text: TaughtText | None
+    rng: np.random.Generator
+    progress: bool
+
+    def __post_init__(self) -> None:
+        self.tagged, self.stages = [name for name in self.cells if name != "lemma"], dict[str, ConstrainedModel]()
+        self._batch, self._gold, self._predicted = Batch(self.corpus), dict[str, Labels](), dict[str, list[str]]()
+        self._encoded: Encoded | None = None
+
+    def _values(self, name: str) -> Values:
+        return values_of(name, self.corpus, self.cells)
+
+    def encode(self, encoder: FilePath, fine_tune: bool) -> None:
+        """Run an encoder over the corpus, for the stages to read."""
+        if not self.tagged:
             raise SeqbpError("an encoder serves upos, xpos and feats, and this pipeline has only lemmas")
-        tuning = (
-            tuning_stage(_labelled(corpus, name, values_of(name, corpus, cells), batch, {}), rng) for name in tagged
+        corpora = (_labelled(self.corpus, name, self._values(name), self._batch, {}) for name in self.tagged)
+        tuning = (tuning_stage(each, self.rng) for each in corpora) if fine_tune else None
+        self._encoded = encode_corpus(encoder, self._batch, tuning, None, self.dev is not None, self.progress)
+
+    def add_stage(self, name: str, inputs: Sequence[str]) -> None:
+        """Train the tagger of the next column. It reads the earlier columns that `inputs` names."""
+        values, held_out, is_last = self._values(name), None, name == list(self.cells)[-1]
+        if self.dev is not None and name in self.dev_cells:
+            fill_columns(Pipeline(self.stages), seen := Batch(self.dev), with_confidence=False)
+            held_out = _labelled(self.dev, name, values_of(name, self.dev, self.dev_cells), seen, seen.columns)
+        own = _labelled(self.corpus, name, values, self._batch, self._predicted)
+        model, self._predicted[name] = train_stage(
+            own, inputs, held_out, self.rng, self.progress, is_last, self.text, self._encoded
         )
-        encoded = encode_corpus(encoder, batch, tuning if fine_tune else None, None, dev is not None, progress)
-        for name in tagged:
-            values, held_out = values_of(name, corpus, cells), None
-            if dev is not None and name in dev_cells:
-                fill_columns(Pipeline(stages), seen := Batch(dev), with_confidence=False)
-                held_out = _labelled(dev, name, values_of(name, dev, dev_cells), seen, seen.columns)
-            own, is_last = _labelled(corpus, name, values, batch, predicted), name == list(cells)[-1]
-            model, predicted[name] = train_stage(own, list(stages), held_out, rng, progress, is_last, text, encoded)
-            stages[name], gold[name] = ConstrainedModel(model, earlier=dict(stages)), Labels.of(values, model.tags)
-        lemmas = list(chain.from_iterable(values_of("lemma", corpus, cells))) if "lemma" in cells else None
-        examples = lemmas and (
-            with_taught_lemmas(batch, lemmas, predicted, text) if text else (batch, lemmas, predicted)
-        )
-        lemmatizer = train_lemmatizer(*examples, rng, progress) if examples else None
-        if text:
-            gold = with_taught_tags(gold, text)
-    words = vocabulary_of(corpus)
-    carried = own_tokenizer(tokenizer, corpus, words, rng, thorough=True)
-    about = credited({"sentences": len(corpus), "tokens": len(batch.words)}, corpus)
-    about |= {"raw_tokens": text.tokens} if text else {}
-    return Pipeline(stages, lemmatizer, Agreement.of(gold), about, carried, english_for(*words) is not None)
+        self.stages[name] = ConstrainedModel(model, earlier=dict(self.stages))
+        self._gold[name] = Labels.of(values, model.tags)
+
+    def finished(self, tokenizer: Tokenizer | bool) -> Pipeline:
+        """With a lemmatiser and a tokeniser, as far as they are wanted."""
+        batch, text, lemmatizer = self._batch, self.text, None
+        if "lemma" in self.cells:
+            examples = batch, list(chain.from_iterable(self._values("lemma"))), self._predicted
+            examples = with_taught_lemmas(*examples, text) if text else examples
+            lemmatizer = train_lemmatizer(*examples, self.rng, self.progress)
+        agreement = Agreement.of(with_taught_tags(self._gold, text) if text else self._gold)
+        words = vocabulary_of(self.corpus)
+        carried = own_tokenizer(tokenizer, self.corpus, words, self.rng, thorough=True)
+        about = credited({"sentences": len(self.corpus), "tokens": len(batch.words)}, self.corpus)
+        about |= {"raw_tokens": text.tokens} if text else {}
+        return Pipeline(self.stages, lemmatizer, agreement, about, carried, english_for(*words) is not None)
 
 
 def read_treebank(source: AnyCorpus) -> Corpus:

@@ -52,15 +52,30 @@ class SpanEvents:
         probabilities = iter(np.bincount(which, found, len(places)).astype(float).tolist())
         return [[LikelySpan(*span, next(probabilities)) for span in own] for own in spans]
 
+    def of(self, posterior: Potentials, states: Array) -> list[list[LikelySpan]]:
+        """The spans of each sequence's `states`, which are well-formed, with their probabilities."""
+        bounds, is_inside = posterior.forest.bounds, self._members.any(axis=0)[states]
+        goes_on = np.append(self._continues[np.roll(states, 1), states], False)
+        goes_on[bounds] = False
+        starts, stops = np.flatnonzero(is_inside & ~goes_on[:-1]), np.flatnonzero(is_inside & ~goes_on[1:]) + 1
+        labels = self._members[:, states[starts]].argmax(axis=0) if len(starts) else starts
+        which, _, found = self._search(posterior, starts, stops, labels, 0.0)
+        return self._by_sequence(bounds, starts, stops, labels, np.bincount(which, found, len(starts)).clip(0, 1))
+
     def likely(self, posterior: Potentials, marginals: Array, threshold: float) -> list[list[LikelySpan]]:
         """For each sequence, all the spans that reach `threshold`, in order."""
         # No span is likelier than its first token's label. A bound that is met exactly must survive rounding.
         starts, labels = np.nonzero(marginals @ self._members.T >= threshold * (1 - 1e-9))
         which, stops, probabilities = self._search(posterior, starts, np.zeros_like(starts), labels, threshold)
-        order, bounds = np.lexsort((labels[which], stops, starts[which])), posterior.forest.bounds
-        starts, names = starts[which][order], np.array(self.labels, object)[labels[which][order]]
+        order = np.lexsort((labels[which], stops, starts[which]))
+        found = (each[order] for each in (starts[which], stops, labels[which], probabilities))
+        return self._by_sequence(posterior.forest.bounds, *found)
+
+    def _by_sequence(
+        self, bounds: Array, starts: Array, stops: Array, labels: Array, probabilities: Array
+    ) -> list[list[LikelySpan]]:
         firsts = bounds[bounds.searchsorted(starts, "right") - 1]
-        columns = starts - firsts, stops[order] - firsts, names, probabilities[order]
+        columns = starts - firsts, stops - firsts, np.array(self.labels, object)[labels], probabilities
         with collector_paused():
             spans = list(map(LikelySpan, *(column.tolist() for column in columns)))
             return [spans[first:last] for first, last in pairwise(starts.searchsorted(bounds).tolist())]

@@ -1,18 +1,16 @@
 """The tagger that users hold."""
 
 import copy
-import hashlib
-import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
-from seqbp._support.archive import Parts, read_archive, require, write_archive
+from seqbp._support.archive import Parts, require
 from seqbp._support.arrays import Array
 from seqbp._support.collector import collector_paused
-from seqbp._support.files import MODEL, FilePath, atomic_write, check_output
+from seqbp._support.files import FilePath
 from seqbp._support.parallel import Workers, spread
 from seqbp.corpus.sentence import Corpus, Sentence
 from seqbp.corpus.tagsets import features_of
@@ -25,6 +23,7 @@ from seqbp.tagging.explanation import Explanation, explain
 from seqbp.tagging.factors import factors, state_names
 from seqbp.tagging.lattice import Lattice
 from seqbp.tagging.posterior import BatchPosterior, TagPosterior
+from seqbp.tagging.saving import Saveable
 from seqbp.tagging.tokenizers import english_for
 
 if TYPE_CHECKING:
@@ -36,11 +35,11 @@ Sentences = Iterable[Words]
 EachAllowed = Iterable[Allowed] | None
 Tagged = list[tuple[str, str]]
 AnyCorpus = Corpus | FilePath | Iterable[Any]  # the last is sentences of (word, tag) pairs, or several files
-_READING = {"word_column": str, "tagset": str, "source_tagset": str, "traces": bool}
+_READING = {"word_column": str, "tagset": str, "source_tagset": str, "traces": bool, "labels": list}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tagger:
+class Tagger(Saveable):
     """Tags sentences, and says how sure it is. It is immutable, hashable, picklable and safe across threads.
 
     Get one from `seqbp.train` or `seqbp.load`. Its methods share these arguments:
@@ -87,7 +86,7 @@ class Tagger:
     @property
     def reading(self) -> dict[str, Any]:
         """The options of `read_corpus`, besides `column`, that its corpus was read with. Other files are read alike."""
-        return dict(self._reading)
+        return copy.deepcopy(dict(self._reading))
 
     @cached_property
     def tokenizer(self) -> Tokenizer | None:
@@ -185,37 +184,13 @@ class Tagger:
 
         return NltkTagger(self)
 
-    def save(self, path: FilePath) -> None:
-        """Write one file at `path`. It replaces an old model only when it is whole, and never anything else."""
-        check_output(path, MODEL)
-        with atomic_write(path) as file:
-            file.write(self.to_bytes())
+    def _fields(self) -> dict[str, Any]:
+        own = {"column": self.column, "reading": self._reading, "about": self._about}
+        return self._source.saved() | own | tokenizer_fields(self._tokenizer)
 
-    def to_bytes(self, compress: bool = True) -> bytes:
-        """The contents of a model file, for `seqbp.from_bytes`. Without `compress` it is larger and quicker."""
-        header = self._source.saved()
-        header |= {"column": self.column, "reading": self._reading, "about": self._about} | tokenizer_fields(
-            self._tokenizer
-        )
-        file = io.BytesIO()
-        write_archive(file, header, compress)
-        return file.getvalue()
-
-    def __getstate__(self) -> bytes:
-        return self.to_bytes(compress=False)
-
-    def __setstate__(self, data: bytes) -> None:
-        vars(self).update(vars(read_tagger(read_archive(io.BytesIO(data), "the data"))))
-
-    @cached_property
-    def _digest(self) -> bytes:
-        return hashlib.sha256(self.to_bytes(compress=False)).digest()
-
-    def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Tagger) and self._digest == other._digest)
-
-    def __hash__(self) -> int:
-        return hash(self._digest)
+    @staticmethod
+    def _read(parts: Parts) -> "Tagger":
+        return read_tagger(parts)
 
     def __repr__(self) -> str:
         return f"<Tagger: {self.kind}, {len(self.tags)} tags{f', column {self.column}' if self.column else ''}>"
@@ -227,6 +202,7 @@ class Tagger:
 def read_tagger(parts: Parts) -> Tagger:
     reading = parts.value("reading", dict) if parts.version >= 3 else {}
     require(all(type(value) is _READING.get(name) for name, value in reading.items()), "its reading is unknown")
+    require(set(map(type, reading.get("labels", ()))) <= {str}, "its labels are not names")
     source = ConstrainedModel.load(parts)
     return Tagger(
         source, parts.value("column", str, type(None)), parts.value("about", dict), reading, read_tokenizer(parts)

@@ -25,7 +25,8 @@ from seqbp.models.segmentation.tokenizer import Tokenizer
 from seqbp.tagging import loading
 from seqbp.tagging.chunks import chunks
 from seqbp.tagging.lattice import Lattice
-from seqbp.tagging.pipeline import Pipeline, decode_stages
+from seqbp.tagging.pipeline import Pipeline
+from seqbp.tagging.stages import decode_stages
 from seqbp.tagging.tagger import Tagger, unwrap
 from seqbp.tagging.unlabelled import raw_sentences
 

@@ -1,6 +1,7 @@
 """Which tokeniser a model gets: one learnt from its corpus, the bundled one if it is English, or none."""
 
 import functools
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
@@ -95,6 +96,16 @@ def own_tokenizer(
     """What a model of this corpus carries. English carries only what the bundled tokeniser has to unlearn for it."""
     if isinstance(choice, Tokenizer):
         return choice
+    if choice and corpus.tokenizer:  # it made the corpus's words
+        if corpus.tokenizer is english() and not english_for(*vocabulary):
+            warnings.warn(
+                "the texts do not look English, but were cut into words as English is, and the model will cut raw text "
+                "so too; to cut them otherwise, read them with `tokenizer=`",
+                stacklevel=3,
+            )
+        elif corpus.tokenizer is english():
+            return None
+        return corpus.tokenizer
     has_forms = corpus.reading.get("word_column", "form") == "form" or corpus.format != "conllu"
     if not (choice and has_forms and records_spacing(corpus)):
         return base

@@ -1,6 +1,6 @@
 """`seqbp.train`: from a tagged corpus to a tagger."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,9 +18,12 @@ from seqbp.errors import SeqbpError, unknown_name
 from seqbp.features.batch import Batch
 from seqbp.features.custom import custom_features
 from seqbp.features.defaults import default_templates
+from seqbp.features.gazetteers import Gazetteers, Phrases
 from seqbp.features.inputs import Inputs
+from seqbp.features.vectors import GivenVectors, Vectors
 from seqbp.models.crf.model import Crf
 from seqbp.models.crf.training import Learner, Plan, jackknife, train_crf
+from seqbp.models.crf.window_scorer import Resource, windows_of
 from seqbp.models.distillation.lessons import Lessons, with_tags
 from seqbp.models.distillation.student import Student
 from seqbp.models.distillation.text import TaughtText
@@ -46,6 +49,8 @@ _KINDS_TAKING = {
     "dev": ("crf", "tree"),
     "inputs": ("crf", "tree"),
     "word_features": ("crf", "tree"),
+    "gazetteers": ("crf", "tree"),
+    "vectors": ("crf", "tree"),
     "epochs": ("crf", "tree"),
     "encoder": ("crf", "tree"),
     "teacher": ("crf", "tree"),
@@ -53,7 +58,7 @@ _KINDS_TAKING = {
     "relations": ("tree", "hmt"),
 }
 _FEW_TAGS = 5
-_SET_BY_BASE = ("order", "inputs", "word_features", "spans", "relations", "encoder")
+_SET_BY_BASE = ("order", "inputs", "word_features", "spans", "relations", "encoder", "gazetteers", "vectors")
 
 
 def train(
@@ -64,6 +69,8 @@ def train(
     dev: AnyCorpus | None = None,
     inputs: Sequence[str | int] | None = None,
     word_features: bool | None = None,
+    gazetteers: Mapping[str, Phrases] | None = None,
+    vectors: GivenVectors | None = None,
     epochs: int | None = None,
     spans: str | None = None,
     relations: bool | None = None,
@@ -79,14 +86,18 @@ def train(
     """Train a tagger. An option that the kind has no use for is refused.
 
     Args:
-        corpus: A `Corpus`, a file, "ud:NAME", "nltk:NAME", or sentences of (word, tag) pairs. A tag may be None or a
-            set of candidates.
+        corpus: A `Corpus`, any source of `read_corpus`, or sentences of (word, tag) pairs. A tag may be None or a set
+            of candidates.
         kind: "crf" (the default; Lafferty, McCallum and Pereira, 2001), "hmm" (as TnT; Brants, 2000), "tree" (a CRF
             over dependency trees) or "hmt" (a hidden Markov tree, its generative twin).
         order: Of an HMM: 2 (the default) or 1.
         dev: A corpus to calibrate a CRF on. Without one, part of the training data is held out for a while.
         inputs: Columns that a CRF reads besides the words, such as ["pos"] for chunking.
         word_features: False leaves a CRF only the `inputs` and the sentences' custom `features`.
+        gazetteers: Named lists of phrases for a CRF to read, such as {"city": ["New York", ...]}. A list may be the
+            path of a file with a phrase on each line. They are kept in the model.
+        vectors: Word vectors for a CRF to read: the path of a word2vec or GloVe text file, (words, array), or
+            {word: vector}. They are kept in the model.
         epochs: A CRF's passes over the corpus: by default 8, or as few as 4 for a large one.
         spans: "auto" (the default), "none", or a scheme that the tags must fit: "bio", "iob1", "ioe2", "ioe1",
             "bioes", "bilou", "bmes", "bmeow", or "io" for runs of a plain label among `O`.
@@ -115,6 +126,7 @@ def train(
     [('The', 'DET'), ('river', 'NOUN')]
     """
     options = {"order": order, "dev": dev, "inputs": inputs, "word_features": word_features, "epochs": epochs}
+    options |= {"gazetteers": gazetteers, "vectors": vectors}
     corpus, rng = as_corpus(corpus, base if isinstance(base, Tagger) else None), random_generator(seed)
     check_choice(tokenizer)
     check_encoder(encoder, fine_tune, teacher)
@@ -132,7 +144,7 @@ def train(
         plan = (
             _continue(data, old)
             if isinstance(old, Crf | PrunedCrf)
-            else _plan(data, inputs, word_features is not False)
+            else _plan(data, inputs, word_features is not False, resources=_resources(gazetteers, vectors))
         )
         epochs = None if epochs is None else as_count(epochs, "epochs", 1)
         dev_batch = None if dev is None else _dev(dev, corpus, plan, data)
@@ -230,7 +242,14 @@ def _kind(kind: str | None, base: Tagger | None) -> str:
     return kind
 
 
-def _plan(data: TrainingData, columns: Any, word_features: bool, is_finer: bool = False) -> Plan:
+def _resources(gazetteers: Any, vectors: Any) -> tuple[Resource, ...]:
+    given = (Gazetteers.of, gazetteers), (Vectors.of, vectors)
+    return tuple(make(each) for make, each in given if each is not None)
+
+
+def _plan(
+    data: TrainingData, columns: Any, word_features: bool, is_finer: bool = False, resources: tuple[Resource, ...] = ()
+) -> Plan:
     """`is_finer` says that the tags only refine those of the input columns, as morphology does."""
     names = [columns] if isinstance(columns, str | int) else columns or ()
     has_features = _has_features(data)
@@ -239,7 +258,7 @@ def _plan(data: TrainingData, columns: Any, word_features: bool, is_finer: bool 
         raise SeqbpError("word_features=False leaves nothing to learn from: give inputs, or sentences with features")
     morphology = is_finer or (is_worth_pruning(data) and are_bundles(data.labels.tags))
     templates = default_templates(len(inputs.columns), data.structure.is_tree, word_features, morphology)
-    return Plan(inputs.fitted(data.batch), templates)
+    return Plan(inputs.fitted(data.batch), templates, resources=resources)
 
 
 def _input_name(column: str | int, data: TrainingData) -> str:
@@ -256,7 +275,8 @@ def _continue(data: TrainingData, old: Crf | PrunedCrf) -> Plan:
     scorer = old.scorers[0]
     has_features = scorer.inputs.has_features or _has_features(data)
     inputs = replace(scorer.inputs, structure=data.structure, has_features=has_features)
-    return Plan(inputs.fitted(data.batch, scorer.weights.keys), scorer.templates, old=old)
+    resources = tuple(each.resource for each in windows_of(old))
+    return Plan(inputs.fitted(data.batch, scorer.weights.keys), scorer.templates, old=old, resources=resources)
 
 
 def _has_features(data: TrainingData) -> bool:

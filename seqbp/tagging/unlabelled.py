@@ -14,6 +14,7 @@ from seqbp._support.files import FilePath
 from seqbp.corpus.formats.detection import SUFFIXES
 from seqbp.corpus.nltk_corpora import is_nltk_source
 from seqbp.corpus.objects import as_sentence
+from seqbp.corpus.raw_documents import RawDocument, as_documents
 from seqbp.corpus.reading import open_files
 from seqbp.corpus.sentence import Corpus, Sentence
 from seqbp.corpus.streaming import Record
@@ -23,7 +24,7 @@ from seqbp.corpus.streams.sources import CHUNK_LENGTH
 from seqbp.corpus.ud.sources import is_ud_source
 from seqbp.errors import SeqbpError
 from seqbp.models.segmentation.tokenizer import Tokenizer
-from seqbp.tagging.chunks import text_chunks
+from seqbp.tagging.chunks import document_chunks
 
 Raw = FilePath | IO[str] | Iterable[Any]
 
@@ -89,10 +90,10 @@ def _may_be_path(text: str, is_first: bool) -> bool:
 
 
 def _sentences(items: Iterable[Any], like: Corpus, tokenizer: Callable[[], Tokenizer]) -> Iterator[Sentence]:
-    for are_texts, group in groupby(items, lambda item: isinstance(item, str)):
+    for are_texts, group in groupby(items, lambda item: isinstance(item, str | RawDocument)):
         if are_texts:
-            for texts in text_chunks(group):
-                yield from chain.from_iterable(tokenizer().tokenize_many(texts))
+            for documents in document_chunks(as_documents(group)):
+                yield from chain.from_iterable(tokenizer().tokenize_many([each.text for each in documents]))
         else:
             for item in group:
                 yield from _read(item, like, tokenizer)

@@ -26,7 +26,8 @@ def folder(tmp_path, monkeypatch):
 def test_text_and_files_give_what_python_gives(run):
     expected = seqbp.pipeline("en")(TEXT).to_conllu()
     assert run("annotate", "--text", TEXT) == expected
-    assert run("annotate", "a.txt") == "# newdoc id = a.txt\n" + expected
+    (document,) = seqbp.pipeline("en").pipe({"a.txt": Path("a.txt").read_text("utf-8")})
+    assert run("annotate", "a.txt") == document.to_conllu() and document.to_conllu().startswith("# newdoc id = a.txt\n")
     for options in [], ["--confidence"], ["--lines"], ["--no-multiwords"]:
         assert validation_errors(run("annotate", "a.txt", "--encoding", "utf-8", *options)) == []
 
@@ -36,7 +37,8 @@ def test_a_table_has_offsets_that_slice_the_file(run, name):
     run("annotate", "a.txt", "-o", name, "--confidence", "--no-multiwords")
     table = pd.read_csv(name, sep=None, engine="python", keep_default_na=False)
     assert list(table.columns[:7]) == ["doc", "sentence", "word", "start", "end", "upos", "xpos"]
-    assert [TEXT[start:end] for start, end in zip(table.start, table.end)] == list(table.word)
+    text = Path("a.txt").read_text("utf-8")
+    assert [text[start:end] for start, end in zip(table.start, table.end)] == list(table.word)
     assert table.lemma_confidence.between(0, 1).all() and list(table.sentence.unique()) == [0, 1, 2, 3]
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain
 
 from seqbp._support.files import check_writable, has_contents, is_among, not_replaced
-from seqbp.cli.tagging.request import PLACE_COLUMNS, Request
+from seqbp.cli.tagging.request import Request
 from seqbp.corpus.replacing import COMPARED_TOKENS, MULTIWORDS, Contents, check_replaces, real_tags
 from seqbp.corpus.streams.entries import Entry
 from seqbp.corpus.streams.options import Options
@@ -17,6 +17,7 @@ from seqbp.corpus.values import candidates
 from seqbp.corpus.writing import default_format
 from seqbp.errors import SeqbpError
 from seqbp.tagging.pipeline import Pipeline
+from seqbp.tagging.tables import ENTITY_COLUMNS, PLACE_COLUMNS
 from seqbp.tagging.tagger import Tagger
 
 _WITHOUT_COLUMNS = ("slash", "underscore", "penn", "nltk")
@@ -103,21 +104,23 @@ def checked_annotation(texts: Iterator[str], request: Request, nlp: Pipeline) ->
     if request.output == "-" or not has_contents(request.output):
         return texts
     start, own = _start_of(texts), {MULTIWORDS, *(f"the column {name}" for name in nlp.columns)}
+    own |= {"the column misc"} if set(nlp.columns) - set(COLUMNS) else set()
     if request.to != "conllu":
         if not start:
             raise not_replaced(request.output, "the input has no words")
-        if not _is_own_table(request.output, start):
+        if not _is_own_table(request.output, start, nlp):
             raise not_replaced(request.output, "it is not a table that `seqbp annotate` wrote with these columns")
         return chain([start], texts)
-    old, new = check_replaces(request.output, start, "conllu", Options(default_columns=nlp.columns), own)
+    old, new = check_replaces(request.output, start, "conllu", Options(default_columns=[*nlp.columns, "upos"]), own)
     if not _is_same_text(old, new):
         again = nlp.annotate(old.sentences)
-        if any(a.columns.get(name) != b.columns[name] for a, b in zip(old.sentences, again) for name in nlp.columns):
+        names = [name for name in nlp.columns if name in COLUMNS] or nlp.columns
+        if any(a.columns.get(name) != b.columns[name] for a, b in zip(old.sentences, again) for name in names):
             raise not_replaced(request.output, "it holds the annotation of another text")
     return chain([start], texts)
 
 
-def _is_own_table(path: str, start: str) -> bool:
+def _is_own_table(path: str, start: str, nlp: Pipeline) -> bool:
     """Whether the file has all the names that place a word, and only annotation that an output that starts so has."""
 
     def names(line: str) -> set[str]:
@@ -128,7 +131,8 @@ def _is_own_table(path: str, start: str) -> bool:
         is_json = lines[0].startswith("{")
         places = {"doc", "sentence", "tokens"} if is_json else set(PLACE_COLUMNS)
         old = list(map(names, lines if is_json else lines[:1]))
-        return file.is_blank or all(places < each <= new and not each.isdisjoint(COLUMNS) for each in old)
+        are_words = (places < each <= new and not each.isdisjoint(nlp.columns) for each in old)
+        return file.is_blank or all(are_words) or all(each == new == set(ENTITY_COLUMNS) for each in old)
     return False
 
 

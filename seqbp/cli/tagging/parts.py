@@ -30,13 +30,11 @@ class Part(NamedTuple):
         return parse_items(self.items, tokenizer) if self.is_portable else self.items
 
 
-def read_parts(
-    request: Request, options: Options, read: Callable[[TextFile], tuple[str, Iterable[Item]]] = read_file
-) -> Iterator[Part]:
+def read_parts(request: Request, options: Options) -> Iterator[Part]:
     """The parts of `--text`, or else of the files, or else of standard input."""
     if request.text is not None:
-        return divide(False, *read(TextFile("--text", io.StringIO(request.text, newline=""), options)))
-    return chain.from_iterable(starmap(divide, open_files(request.files or "-", options, read)))
+        return divide(False, *read_file(TextFile("--text", io.StringIO(request.text, newline=""), options)))
+    return chain.from_iterable(starmap(divide, open_files(request.files or "-", options)))
 
 
 def divide(has_mark: bool, format: str, items: Iterable[Item]) -> Iterator[Part]:

@@ -12,7 +12,7 @@ from seqbp.corpus.streams.entries import Entry, Extras
 from seqbp.corpus.writing import Output
 from seqbp.errors import SeqbpError
 from seqbp.features.batch import Batch
-from seqbp.tagging.chunks import chunks
+from seqbp.tagging.chunks import TOKENS, chunks
 from seqbp.tagging.lattice import Lattice
 from seqbp.tagging.posterior import BatchPosterior, format_tags
 from seqbp.tagging.tagger import unwrap
@@ -24,11 +24,16 @@ SHOWN = 0.01  # the least probability that a table shows; JSON Lines has them al
 class Renderer:
     """Makes one output from the parts of its inputs, which it is given in order."""
 
+    batch_tokens = TOKENS
+
     def __init__(self, model: Any, request: Request) -> None:
         self.model, self.request = model, request
         self.writer = Output(request.to, request.column or getattr(model, "column", None))
         self.is_opening = False  # whether the current file's first sentence is still to come
-        self.is_serial = request.to == "csv"  # it numbers its sentences
+
+    def can_share(self, part: Part) -> bool:
+        """Whether another process could render the part, knowing nothing of those before it."""
+        return part.is_portable and not part.opens_file and self.request.to != "csv"  # CSV numbers its sentences
 
     def render(self, part: Part) -> Iterator[str]:
         """The output for a part, as one text. If there is an error, what came before it is still given."""
@@ -43,7 +48,7 @@ class Renderer:
 
     def _render_chunks(self, part: Part) -> Iterator[Iterable[str]]:
         self.is_opening |= part.opens_file
-        for chunk in chunks(part.read(lambda: required(self.model.tokenizer))):
+        for chunk in chunks(part.read(lambda: required(self.model.tokenizer)), tokens=self.batch_tokens):
             first = chunk.sentences[0]
             if isinstance(first, str):
                 yield [self.writer.render_aside(first, part.format, part.opens_file)]

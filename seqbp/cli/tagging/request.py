@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import click
 
+from seqbp.corpus.raw_documents import ROW_FORMATS
+
 COVERAGE = 0.99
-PLACE_COLUMNS = ("doc", "sentence", "word", "start", "end")  # the first columns of an annotated table
+INPUTS = ("text", "conllu", "tokens", *ROW_FORMATS)  # the formats that `seqbp annotate` reads
 
 
 @dataclass
@@ -21,6 +23,9 @@ class Request:
     confidence: bool
     text: str | None = None
     lines: bool = False
+    text_column: str | None = None
+    id_column: str | None = None
+    entities: bool = False
     column: str | None = None
     decode: str = "viterbi"
     keep_tags: bool = False

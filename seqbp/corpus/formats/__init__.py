@@ -6,7 +6,7 @@ To add one, write a reader that yields an `Entry` for each sentence, list it her
 
 from collections.abc import Callable, Iterable
 
-from seqbp.corpus.formats import conllu, detection, inline, jsonl, penn, prose
+from seqbp.corpus.formats import conllu, detection, inline, jsonl, offset_spans, penn, prose
 from seqbp.corpus.formats.table.reading import read_table
 from seqbp.corpus.streams.entries import Item
 from seqbp.corpus.streams.sources import TextFile
@@ -18,6 +18,7 @@ _READERS: dict[str, Callable[[TextFile, str], Iterable[Item]]] = {
     **dict.fromkeys(["columns", "csv", "tsv"], read_table),
     **dict.fromkeys(["slash", "underscore", "tokens"], inline.read_inline),
     "jsonl": jsonl.read_jsonl,
+    "spans": offset_spans.read_offset_spans,
     "penn": penn.read_penn,
     "text": prose.read_text,
 }

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain, count, pairwise, starmap
-from operator import add, eq
+from operator import eq
 from typing import Any
 
 from seqbp.corpus.formats.conllu import NAMES, with_confidences, writable_cells
-from seqbp.corpus.sentence import Multiword, Schema, Sentence
+from seqbp.corpus.sentence import Multiword, Schema, Sentence, trusted_sentence
 from seqbp.corpus.streams.columns import plain_name
 from seqbp.corpus.streams.entries import Extras, Tags, cannot_hold, writable
 
@@ -80,6 +80,29 @@ def misc_cells(sentence: Sentence) -> Sequence[str]:
     return cells
 
 
+def with_offsets(sentence: Sentence) -> Sentence:
+    """A sentence of raw text with each token's offsets in MISC, as UDPipe writes them."""
+    if not sentence.offsets or "misc" in sentence.columns:
+        return sentence
+    ranges = [f"TokenRange={start}:{end}" for start, end in sentence.offsets]
+    cells = [own if cell == "_" else f"{cell}|{own}" for cell, own in zip(misc_cells(sentence), ranges)]
+    multiwords = []
+    for token in (_spaced(each, sentence) for each in sentence.multiwords):
+        misc = f"{token.columns.get('misc', '_')}|{ranges[token.start]}".removeprefix("_|")
+        multiwords.append(token._replace(columns={**token.columns, "misc": misc}))
+        cells[token.start : token.stop] = "_" * (token.stop - token.start)
+    return trusted_sentence(sentence, columns={**sentence.columns, "misc": cells}, multiwords=multiwords)
+
+
+def with_items(misc: Sequence[str], column: str, values: Sequence[str], sentence: Sentence) -> list[str]:
+    """MISC cells with a column that CoNLL-U has no place for, as in `Ner=B-PER`, in place of any old values."""
+    key = f"{column.title()}="
+    if key in "".join(misc):
+        misc = ["|".join(item for item in cell.split("|") if not item.startswith(key)) or "_" for cell in misc]
+    values = writable(values, "conllu", sentence, "|\t\n")
+    return [key + value if cell == "_" else f"{cell}|{key}{value}" for cell, value in zip(misc, values)]
+
+
 def _spaced(token: Multiword, sentence: Sentence) -> Multiword:
     if token.columns or not (offsets := sentence.offsets):
         return token
@@ -126,8 +149,8 @@ def _rows(sentence: Sentence, rows: list[str], multiwords: Sequence[Multiword], 
 
 
 def _with_spaces(forms: Sequence[str], misc: Sequence[str]) -> list[str]:
-    gaps = {cell: "" if _NO_SPACE in cell.split("|") else " " for cell in set(misc)}
-    return list(map(add, forms, map(gaps.__getitem__, misc)))
+    touches = (_NO_SPACE in cell and _NO_SPACE in cell.split("|") for cell in misc)
+    return [form if is_joined else form + " " for form, is_joined in zip(forms, touches)]
 
 
 def _comments(

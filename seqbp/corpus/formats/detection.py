@@ -1,11 +1,13 @@
 """Telling a file's format from its suffix, or else from a signature in its first lines."""
 
+import json
 import re
+from contextlib import suppress
 
 from seqbp.corpus.formats.inline import PENN_DECORATION, SEPARATORS, split_tokens
 from seqbp.corpus.formats.table.dialect import Dialect
 from seqbp.corpus.formats.table.header import names_columns, sample_lines
-from seqbp.corpus.streams.columns import KNOWN_NAMES, is_number, plain_name
+from seqbp.corpus.streams.columns import KNOWN_NAMES, WORD_NAMES, find_column, is_number, plain_name
 from seqbp.corpus.streams.sources import TextFile
 from seqbp.corpus.tagsets import are_known_tags
 from seqbp.errors import SeqbpError
@@ -28,8 +30,10 @@ def detect_format(file: TextFile) -> str:
     named, lines = SUFFIXES.get(file.suffix), list(sample_lines(file.head).values())
     if is_conllu(file) and named in (None, "columns", "tsv"):
         return "conllu"
-    if named or _JSON_START.match(file.head):
-        return named or "jsonl"
+    if named == "jsonl" or (not named and _JSON_START.match(file.head)):
+        return "spans" if _has_whole_texts(file) else "jsonl"
+    if named:
+        return named
     for separator, format in (",", "csv"), (";", "csv"), ("\t", "columns"), (" ", "columns"):
         if _has_header(lines, Dialect(separator)):
             return format
@@ -45,6 +49,18 @@ def detect_format(file: TextFile) -> str:
 def is_conllu(file: TextFile) -> bool:
     lines = list(sample_lines(file.head).values())
     return file.head.startswith("# global.columns") or any(map(_CONLLU_ROW.fullmatch, lines[:3]))
+
+
+def _has_whole_texts(file: TextFile) -> bool:
+    """A JSON array; or a first object with a text, and no list of words."""
+    with suppress(ValueError, RecursionError):
+        first = file.head.lstrip()[:1] == "[" or json.loads(file.head.lstrip().partition("\n")[0])
+        if isinstance(first, dict):
+            lists = [key for key, own in first.items() if type(own) is list and set(map(type, own)) <= {str}]
+            has_words = find_column(lists, file.options.word_column, file.options.default_word_column, *WORD_NAMES)
+            return has_words is None and isinstance(first.get("text", first.get("data")), str | dict)
+        return first is True
+    return not file.is_short and "\n" not in file.head and '"text"' in file.head
 
 
 def _has_header(lines: list[str], dialect: Dialect) -> bool:

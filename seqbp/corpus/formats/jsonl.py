@@ -15,7 +15,7 @@ from seqbp.corpus.streams.sources import Passage, TextFile
 from seqbp.corpus.values import as_labels, as_words
 from seqbp.errors import SeqbpError
 
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*+")\s*:\s*')
 _decode_at = json.JSONDecoder().raw_decode
 # What seqbp writes under each of its own keys is a list of these: a type, or an object with these keys.
@@ -51,7 +51,7 @@ class _Keys:
         lists = {key: value for key, value in first.items() if isinstance(value, list)}
         columns, names = Columns(f"{file.name}, line {number}", lists, file.options), tuple(lists)
         if not lists:
-            cause = "the object has no list of words; save whole texts as a text file with a blank line after each"
+            cause = "the object has no list of words; whole texts are for `seqbp annotate`"
             raise file.error(number, cause)
         if (word := columns.choose_words(preferred="tokens")) is None:
             raise columns.refusal('there is no list of words under "tokens"; name its key with `word_column=`')
@@ -130,7 +130,7 @@ def _parse(file: TextFile, number: int, line: str) -> dict[str, Any]:
         raise file.error(number, cause) from None
     if not isinstance(values, dict):
         raise file.error(number, 'expected an object such as {"tokens": [...], "tags": [...]} on each line')
-    if "\\u" in line and _LONE_SURROGATE.search(to_json(values)):
+    if "\\u" in line and LONE_SURROGATE.search(to_json(values)):
         raise file.error(number, "a \\u escape is half of a surrogate pair, which is not a character")
     return values
 

@@ -1,7 +1,7 @@
 """Raw text, in pieces that a tokeniser can turn into sentences anywhere."""
 
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from seqbp.corpus.sentence import Sentence, Source
@@ -11,14 +11,13 @@ from seqbp.corpus.streams.options import TextCutter
 from seqbp.corpus.streams.sources import LINE_ENDING, TextFile
 
 
-def read_text(file: TextFile, format: str) -> Iterator[RawPiece]:
-    """Offsets count characters from the start of the file."""
+def read_text(file: TextFile, format: str, parts: Iterable[str] | None = None) -> Iterator[RawPiece]:
+    """Offsets count characters from the start of the file, or of `parts` that stand for its text."""
     breaks: list[int] = []  # the offsets at which lines start, from the latest window on
 
     def texts() -> Iterator[str]:
         start = 0
-        for chunk in file.chunks(whole_lines=False, whole_words=False):
-            text = chunk.raw()
+        for text in parts or (chunk.raw() for chunk in file.chunks(whole_lines=False, whole_words=False)):
             breaks.extend(start + ending.end() for ending in LINE_ENDING.finditer(text))
             start += len(text)
             yield text
@@ -36,18 +35,6 @@ def _entries(file: TextFile, window: Any, line: int, breaks: list[int], tokenize
         first, last = (line + bisect(breaks, sentence.offsets[at][0]) for at in (0, -1))
         lines = [first] * len(sentence) if first == last else [line + bisect(breaks, at) for at, _ in sentence.offsets]
         yield _entry(file, sentence, lines)
-
-
-def read_lines(file: TextFile) -> Iterator[RawPiece]:
-    """Each line is a text of its own, and offsets count from its start."""
-    for chunk in file.chunks():
-        yield RawPiece(_line_entries, file, chunk.text, chunk.line)
-
-
-def _line_entries(file: TextFile, text: str, first: int, tokenizer: TextCutter) -> Iterator[Entry]:
-    for line, sentences in enumerate(tokenizer.tokenize_many(text.split("\n"), **file.options.splitting), first):
-        for sentence in sentences:
-            yield _entry(file, sentence, [line] * len(sentence))
 
 
 def _entry(file: TextFile, sentence: Sentence, lines: list[int]) -> Entry:

@@ -53,6 +53,7 @@ class Entry:
     rewrite: Callable[["Entry", Tags, Extras], str] | None = None
     shape: object = None  # files can share one rewritten output only if theirs are equal
     opens_file: bool = False
+    place: tuple[Any, int] | None = None  # its document's id and its own number there, if the reader knows them
     # Neighbouring text that has no tokens, such as a closing comment.
     before: str = ""
     after: str = ""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 MAX_LINE_LENGTH = 10_000_000  # characters; also bounds the text of one sentence
+MAX_ARRAY_LENGTH = 1_000_000_000  # characters of a file that is one JSON array, and so is read whole
 MAX_TREE_LENGTH = 1_000_000  # characters of one bracketed tree
 MAX_TOKEN_LENGTH = 10_000  # characters
 MAX_BRACKET_DEPTH = 1_000

@@ -46,7 +46,9 @@ class Options:
     traces: bool | None = None
     source_tagset: str | None = None
     on_cut: Callable[[str], object] | None = None
+    labels: Sequence[str] | None = None
     # These apply only where a file has such a column.
+    default_labels: Sequence[str] | None = None  # and only if its tags are integers
     default_columns: Sequence[str] = ()
     default_word_column: str | None = None
     known_tags: Collection[str] = ()  # a tagger's own
@@ -73,6 +75,7 @@ class Options:
             source_tagset=self.source_tagset or remembered.get("source_tagset"),
             traces=self.traces if other is None or self.traces is not None else remembered.get("traces", TRACE in tags),
             default_columns=[str(column) for column in columns if column is not None],
+            default_labels=remembered.get("labels"),
             default_word_column=remembered.get("word_column"),
             known_tags=tags,
             may_be_blank=remembered.get("may_be_blank", False),

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from seqbp._support.files import FilePath, open_bytes, suffix_of
+from seqbp.corpus.sentence import SpanFault
 from seqbp.corpus.streams.limits import MAX_LINE_LENGTH, MAX_RUN_LENGTH
 from seqbp.corpus.streams.options import Options, no_tokenizer
 from seqbp.errors import SeqbpError, TooLargeError
@@ -121,8 +122,10 @@ class TextFile:
         self.has_mark = len(self._first) < len(first)  # of byte order
         end = len(first) == CHUNK_LENGTH and self._first.rfind("\n") + 1
         self.head = Passage.from_raw(self._first[: end or None], 1).text  # whole lines, if there are any
-        self.is_blank = len(first) < CHUNK_LENGTH and not self._first.strip()
+        self.is_short = len(first) < CHUNK_LENGTH  # it has all been read
+        self.is_blank = self.is_short and not self._first.strip()
         self.skipped = 0  # lines so far that were not blank, and held neither a token nor the header
+        self.span_faults: list[SpanFault] = []
         self._refuse_binary(Passage(self.head, 1))
 
     def __getstate__(self) -> dict[str, Any]:

@@ -3,18 +3,24 @@
 To add a scorer, write a `Scorer` and its `ScorerLearner`, list it in `SCORERS`, and start its learner in `training`.
 """
 
-from collections.abc import Iterator
-from typing import Any, ClassVar, Protocol, Self
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, Protocol, Self
 
 from seqbp._support.archive import Parts, require
 from seqbp._support.arrays import Array
 from seqbp.features.batch import Batch
+from seqbp.features.gazetteers import Gazetteers
 from seqbp.features.structure import Layout, Structure
+from seqbp.features.vectors import Vectors
 from seqbp.models.crf.template_scorer import TemplateScorer
+from seqbp.models.crf.window_scorer import WindowScorer
 
 
 class Scorer(Protocol):
-    name: ClassVar[str]  # in model files
+    @property
+    def name(self) -> str:
+        """In model files."""
 
     def scores(self, batch: Batch, layout: Layout) -> Array:
         """A new (token, tag) array."""
@@ -44,7 +50,9 @@ class ScorerLearner(Protocol):
 
 
 Scorers = tuple[TemplateScorer, *tuple[Scorer, ...]]  # the first has the lexicon
-SCORERS: dict[str, Any] = {TemplateScorer.name: TemplateScorer}  # `models.loading` adds those of other folders
+# What loads each. `models.loading` adds those of other folders.
+SCORERS: dict[str, Callable[..., Any]] = {TemplateScorer.name: TemplateScorer.load}
+SCORERS |= {kind.name: partial(WindowScorer.load, kind) for kind in (Gazetteers, Vectors)}
 
 
 def total_scores(scorers: Scorers, batch: Batch, layout: Layout) -> Array:
@@ -64,4 +72,4 @@ def load_scorers(parts: Parts, tags: tuple[str, ...], width: int, structure: Str
     require(bool(tags), "its lexicon has no tags")
     names = parts.strings("scorers") if parts.version >= 3 else (TemplateScorer.name,)
     require(names[:1] == (TemplateScorer.name,) and set(names) <= SCORERS.keys(), "its scorers are unknown")
-    return tuple(SCORERS[name].load(parts, tags, width, structure) for name in names)
+    return tuple(SCORERS[name](parts, tags, width, structure) for name in names)

@@ -95,8 +95,7 @@ class TemplateScorer:
             listed = list_features(batch)
             custom, given = keys_and_values(listed)
             here = slice(*custom.starts[position : position + 2])
-            pairs = zip(listed.names[here], listed.values[here])
-            names += [f"{name}:{value}" if isinstance(value, str) else name for name, value in pairs]
+            names += map(listed.name, range(here.start, here.stop))
             # Each feature is scaled as a token of its own, so that a number and its indicator are one reason.
             features = Ragged(np.append(keys, custom.values[here]), np.arange(len(names) + 1))
             (keys, starts), values = self.inputs.scaling.apply(features, np.append(values, given[here]))

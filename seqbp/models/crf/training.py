@@ -21,6 +21,7 @@ from seqbp.features.structure import Layout
 from seqbp.models.crf.model import Crf
 from seqbp.models.crf.scorers import ScorerLearner
 from seqbp.models.crf.template_learner import TemplateLearner
+from seqbp.models.crf.window_scorer import Resource, window_learners
 from seqbp.models.labels import Labels, tag_sequences, well_formed_pairs
 from seqbp.models.model import PrunedPotentials, TrainingData, tags_of_states
 
@@ -50,6 +51,7 @@ class Plan:
     old: Any = None  # a CRF to go on from
     progress: bool = False
     label: str = "training"
+    resources: tuple[Resource, ...] = ()
     template_learner: Callable[..., TemplateLearner] = TemplateLearner
 
 
@@ -62,11 +64,12 @@ class Learner:
         self.data, self.rng, old, tags = data, rng, plan.old, data.labels.tags
         known, scorer = (tags, data.labels.observations()), old.scorers[0] if old else None
         templates = plan.template_learner(data, plan.inputs, plan.templates, rng, scorer, known, len(tags))
-        self.scorers: Sequence[ScorerLearner] = [templates]
+        places, temperature = renumber(old.tags if old else (), tags), old.temperature if old else 1.0
+        windows = window_learners(plan.resources, data, len(tags), old, temperature, places)
+        self.scorers: Sequence[ScorerLearner] = [templates, *windows]
         self.edges = DenseAdaGrad((len(data.structure.type_names), len(tags), len(tags)), EDGE_RATE)
         self._pairs = well_formed_pairs(data.scheme, tags) if data.scheme else None
         if old:
-            places = renumber(old.tags, tags)
             settled = templates.resume(old.scorers[0], old.temperature, places) / len(places) ** 2
             self.edges.resume(np.ix_(np.arange(len(old.tables)), places, places), old.tables * old.temperature, settled)
 

@@ -21,7 +21,7 @@ from seqbp.models.crf.training import Learner
 from seqbp.models.encoders.encoder import Encoder
 from seqbp.models.encoders.scorer import EncoderScorer
 
-SHARES = 0.5, 0.75  # of the templates and of the encoder
+SHARES = 0.5, 0.75  # of the templates with any other scorers, and of the encoder, which is the last
 SAMPLE = 4096  # tokens
 
 
@@ -44,9 +44,13 @@ def width_of(learner: Learner) -> int:
     return learner.edges.weights.shape[-1]
 
 
+def _with_shares(scorers: Sequence[Any]) -> list[tuple[Any, float]]:
+    return [(scorer, SHARES[scorer is scorers[-1]]) for scorer in scorers]
+
+
 def unblended(model: Any) -> Any:
     """A trained model with each scorer at its own strength, for training to go on from."""
-    return replace(model, scorers=tuple(scorer.scaled(1 / share) for scorer, share in zip(model.scorers, SHARES)))
+    return replace(model, scorers=tuple(scorer.scaled(1 / share) for scorer, share in _with_shares(model.scorers)))
 
 
 @dataclass(frozen=True)
@@ -68,13 +72,13 @@ class BlendedLearner(Learner):
         self._encoder, vectors, width = *encoded, width_of(learner)
         self._head = HeadLearner(vectors.__getitem__, vectors[:: len(vectors) // SAMPLE + 1], width, self.rng)
         if old:
-            scorer = old.scorers[1]
+            scorer = old.scorers[-1]
             if isinstance(old, Crf):
                 self._head.resume(scorer.scaled(old.temperature).head, renumber(old.tags, self.data.labels.tags))
             else:  # a pruned CRF keeps its columns, and holds its temperature apart
                 self._head.resume(scorer.head, np.arange(width))
         self._alone = learner, with_scorers(learner, [self._head])
-        self._together = with_scorers(learner, list(map(_Share, [*learner.scorers, self._head], SHARES)))
+        self._together = with_scorers(learner, [_Share(*each) for each in _with_shares([*learner.scorers, self._head])])
 
     def restart(self) -> None:
         for learner in self._alone:
@@ -90,4 +94,4 @@ class BlendedLearner(Learner):
     def finished(self) -> Any:
         model = self._alone[0].finished()
         scorers = *model.scorers, EncoderScorer(self._encoder, self._head.finished())
-        return replace(model, scorers=tuple(scorer.scaled(share) for scorer, share in zip(scorers, SHARES)))
+        return replace(model, scorers=tuple(scorer.scaled(share) for scorer, share in _with_shares(scorers)))

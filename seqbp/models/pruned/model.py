@@ -67,7 +67,11 @@ class PrunedCrf:
     def reasons(self, batch: Batch, position: int) -> Iterator[tuple[str, Array]]:
         """(a feature, its score for each tag) for a token of a single sentence. The dictionary gives the rest."""
         for name, scores in (reason for scorer in self.scorers for reason in scorer.reasons(batch, position)):
-            yield name, np.add.reduceat(scores[self._columns.values], self._columns.starts[:-1]) / self.temperature
+            yield name, self.by_tag(scores)
+
+    def by_tag(self, scores: Array) -> Array:
+        """From scores[..., column], the calibrated scores[..., tag]."""
+        return np.add.reduceat(scores[..., self._columns.values], self._columns.starts[:-1], -1) / self.temperature
 
     def unknown(self, batch: Batch) -> Array:
         return self.scorers[0].guesser.lexicon.find(batch).new

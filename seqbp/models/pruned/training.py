@@ -16,6 +16,7 @@ from seqbp.features.optimiser import AdaGradSettings, DenseAdaGrad
 from seqbp.features.structure import Layout
 from seqbp.models.crf.template_learner import FOLDS, SETTINGS
 from seqbp.models.crf.training import Learner, Plan
+from seqbp.models.crf.window_scorer import window_learners
 from seqbp.models.labels import Labels
 from seqbp.models.model import PrunedPotentials, TrainingData
 from seqbp.models.pruned.candidates import CANDIDATES, Candidates, Evidence, Wanted, choose_candidates
@@ -67,7 +68,8 @@ class PrunedLearner(Learner):
         templates = plan.template_learner(
             data, plan.inputs, plan.templates, rng, scorer, known, self._parts.width, recipe.parts
         )
-        self.scorers = [templates]
+        width = self._parts.width
+        self.scorers = [templates, *window_learners(plan.resources, data, width, old, 1.0, np.arange(width))]
 
         keys = context_keys(data.batch, plan.inputs.of_tokens(data.batch, data.layout).keys)
         if "form[0]" not in plan.templates:  # without word features, the dictionary must not see the words either

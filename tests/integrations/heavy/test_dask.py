@@ -1,9 +1,14 @@
 """One cluster of two processes, which start with no compiled kernels."""
 
+import itertools
 import os
 import uuid
+from pathlib import Path
 
+import dask.bag
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
@@ -100,3 +105,43 @@ def test_a_closed_client_is_refused(client):
     closed.close()
     with pytest.raises(seqbp.SeqbpError, match="must be open"):
         seqbp.load("en").tag_sents([["Hi"]], workers=closed)
+
+
+def test_tables_of_partitions(client, sample):
+    nlp, texts = seqbp.pipeline(seqbp.train(sample, "hmm")), pd.Series([each.text for each in sample[:30]] + [None])
+    expected = nlp.table(texts)
+    found = nlp.table(dd.from_pandas(texts, npartitions=3))
+    assert found.npartitions == 3
+    pd.testing.assert_frame_equal(found.compute().reset_index(drop=True), expected, check_dtype=False)
+    unnumbered = nlp.table(dask.bag.from_sequence(["Hi", "Yes", None, "Bye"], npartitions=2)).compute()
+    assert list(zip(unnumbered.doc, unnumbered.word)) == [("0:0", "Hi"), ("0:1", "Yes"), ("1:1", "Bye")]
+    with pytest.warns(UserWarning, match="document 'b' is not a string"):
+        found = nlp.table(dask.bag.from_sequence([("a", "Hi"), ("b", 5), ("c", "Bye")], npartitions=1)).compute()
+    assert list(found.doc) == ["a", "c"]
+
+
+def die_at_the_third_output(dask_worker):
+    """With its draft written, and not yet renamed."""
+    calls, fsync = itertools.count(1), os.fsync
+    os.fsync = lambda file: os._exit(1) if next(calls) == 3 else fsync(file)
+
+
+def test_workers_annotate_a_folder_though_one_is_killed(client, sample, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("seqbp.cli.tagging.folders._TASK_BYTES", 1)
+    seqbp.train(sample, "hmm").save("model")
+    Path("texts").mkdir()
+    for number in range(40):
+        Path(f"texts/{number}.txt").write_text(" ".join(each.text for each in sample[number:]), "utf-8")
+    run("annotate", "texts", "-m", "model", "-o", "here/")
+    before = client.run(os.getpid)
+    client.run(die_at_the_third_output, workers=[min(before)])
+    monkeypatch.delattr("seqbp.cli.tagging.folders.write_annotation")  # this process may annotate nothing
+    run("annotate", "texts", "-m", "model", "-o", "there/", "--scheduler", client.scheduler.address)
+    client.wait_for_workers(2)
+    assert len(set(before.values()) & set(client.run(os.getpid).values())) == 1
+    here, there = ({path.name: path.read_bytes() for path in Path(name).iterdir()} for name in ("here", "there"))
+    assert here == there and len(here) == 41
+    Path("texts/bad.txt").write_bytes(b"\xff")
+    message = run("annotate", "texts", "-m", "model", "-o", "there/", "--scheduler", client.scheduler.address, status=1)
+    assert "40 of the 41 files are finished" in message and "bad.txt: not utf-8" in message

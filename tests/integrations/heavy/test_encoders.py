@@ -458,3 +458,17 @@ def test_commands_and_their_workers(folder, treebank, run, tmp_path, monkeypatch
     monkeypatch.setattr("seqbp.cli.tagging.worker_processes.holds_a_gpu", lambda: True)
     monkeypatch.delattr("seqbp.cli.tagging.worker_processes._pool")
     assert run("tag", "-m", model, SAMPLE, "--workers", 2) == one
+
+
+@pytest.mark.parametrize("fine_tune", [False, True])
+def test_a_real_encoder_teaches_what_a_small_corpus_cannot(ewt, fine_tune):
+    train, dev = ewt["train"][::60], ewt["dev"][::8]
+    tagger = seqbp.train(train, encoder="sentence-transformers/all-MiniLM-L6-v2", fine_tune=fine_tune, tokenizer=False)
+    plain, result = (seqbp.evaluate(each, dev) for each in (seqbp.train(train), seqbp.from_bytes(tagger.to_bytes())))
+    assert result.accuracy > plain.accuracy + 0.02 and result.ece < 0.04
+
+
+def test_an_encoder_goes_with_a_gazetteer(folder):
+    tagger = seqbp.train(PAIRS, encoder=folder, gazetteers={"all": [PAIRS[0][0][0]]}, **QUICK)
+    further = seqbp.from_bytes(seqbp.train(PAIRS, base=tagger).to_bytes())
+    assert [each.name for each in unwrap(further).model.scorers] == ["templates", "gazetteers", "encoder"]

@@ -1,5 +1,6 @@
 import pickle
 import runpy
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn_crfsuite.metrics import flat_accuracy_score
 
+import seqbp
 from seqbp import SeqbpError
 from seqbp.integrations.sklearn import CRF
 from seqbp.models.crf import training
@@ -154,3 +156,29 @@ def test_bad_input_is_refused(arguments, cause):
 def test_it_must_be_fitted_first():
     with pytest.raises(NotFittedError, match="call fit"):
         CRF().predict([[{}]])
+
+
+def test_the_weights_give_the_odds_of_two_sequences(sample):
+    X = [
+        [{"word": word.lower(), "title": word.istitle(), "ends": [word[-2:]]} for word in each.words] for each in sample
+    ]
+    crf = CRF().fit(X, [each.tags for each in sample])
+    copy = pickle.loads(pickle.dumps(crf))
+
+    def score(tags):
+        named = [[f"word:{x['word']}", f"ends:{x['ends'][0]}", *["title"] * x["title"]] for x in X[0]]
+        states = sum(copy.state_features_.get((name, tag), 0) for own, tag in zip(named, tags) for name in own)
+        return states + sum(map(copy.transition_features_.get, pairwise(tags)))
+
+    first, second = sample[0].tags, sample[0].tags[::-1]
+    posterior = crf.tagger_.posterior(seqbp.Sentence(["_"] * len(first), features=X[0]))
+    assert score(first) - score(second) == pytest.approx(posterior.log_prob(first) - posterior.log_prob(second), 1e-4)
+    assert len(crf.transition_features_) == 17**2
+    assert ("O", "I-X") not in crf.fit([[["a"], ["b"], ["c"]]] * 5, [["B-X", "I-X", "O"]] * 5).transition_features_
+    assert not hasattr(CRF(), "state_features_")
+
+
+def test_a_pruned_crf_has_weights_for_whole_labels():
+    crf = CRF().fit([[[f"f{n}"]] * 2 for n in range(12)] * 9, [[f"A={n}|B={n % 2}"] * 2 for n in range(12)] * 9)
+    assert max(crf.classes_, key=lambda tag: crf.state_features_.get(("f3", tag), 0)) == "A=3|B=1"
+    assert len(crf.transition_features_) == 12**2

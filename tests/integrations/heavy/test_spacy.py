@@ -163,3 +163,32 @@ def test_initialising_the_pipeline_keeps_the_tagger(sample_taggers):
     expected = answers(nlp.pipe(TEXTS))
     nlp.initialize()
     assert answers(nlp.pipe(TEXTS)) == expected
+
+
+def columns(doc):
+    return [(t.pos_, t.tag_, str(t.morph) or "_", t.lemma_) for t in doc if not t.is_space]
+
+
+def test_a_pipeline_sets_every_column(toy, toy_nlp, toy_gold):
+    doc = pipeline()("The mice  weren't hiding.")
+    (expected,) = seqbp.pipeline("en").annotate([[token.text for token in doc if not token.is_space]])
+    assert columns(doc) == list(zip(*expected.columns.values()))
+    assert (doc[2].pos_, doc[2].lemma_, doc.has_annotation("MORPH", require_complete=True)) == ("SPACE", " ", True)
+    nlp, words = pipeline(model=str(toy / "nlp.seqbp")), toy_gold[0].words
+    for copy in nlp, pipeline().from_bytes(nlp.to_bytes()):
+        assert [t.lemma_ for t in copy(Doc(copy.vocab, words))] == toy_nlp.annotate([words])[0].columns["lemma"]
+
+
+@pytest.mark.parametrize(("overwrite", "lemmas"), [(False, ["mine", "mouse"]), (True, ["the", "mouse"])])
+def test_what_an_earlier_component_set_stays_by_default(overwrite, lemmas):
+    nlp = pipeline(overwrite=overwrite)
+    doc = nlp(Doc(nlp.vocab, ["The", "mice"], lemmas=["mine", ""], pos=["X", "X"]))
+    assert ([token.lemma_ for token in doc], doc[1].pos_) == (lemmas, "NOUN")
+
+
+def test_a_pipeline_with_entities_and_a_gazetteer_is_scored():
+    nlp, ner = pipeline(), seqbp.train(entity_corpus(), gazetteers={"city": ["York", "Port"]})
+    nlp.get_pipe("seqbp").pipeline = seqbp.pipeline("en").adding("ner", ner)
+    gold = {"entities": ["U-PER", "O", "U-LOC"], "lemmas": ["Ann", "see", "x"], "morphs": ["Number=Sing", "A=B", "A=B"]}
+    scores = nlp.evaluate([Example.from_dict(nlp.make_doc("Ann saw York"), gold)])
+    assert [scores[key] for key in ("ents_f", "lemma_acc", "morph_acc")] == pytest.approx([1, 2 / 3, 1 / 3])

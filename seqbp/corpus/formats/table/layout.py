@@ -137,6 +137,6 @@ def refuse_documents(columns: Columns, word: int) -> None:
     is_spaced = not is_bare and 2 * sum(" " in cell for cell in cells) > len(cells)
     if is_spaced or (2 if is_bare else 4) * sum(bool(_PROSE.search(cell)) for cell in cells) > len(cells):
         raise columns.refusal(
-            f"column {name} holds whole sentences or documents, not tokens; save them "
-            "as a text file with a blank line after each, or if they are tokens, name their column `word`"
+            f"column {name} holds whole sentences or documents, not tokens; give those to "
+            "`seqbp annotate` or seqbp.read_documents, or if they are tokens, name their column `word`"
         )

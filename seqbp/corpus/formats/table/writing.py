@@ -11,13 +11,14 @@ from seqbp.corpus.streams.columns import TAG_NAMES, WORD_NAMES, find_column, is_
 from seqbp.corpus.streams.entries import Extras, Tags, cannot_hold, writable
 from seqbp.corpus.tagsets import is_known_tag
 
+_TABS = Dialect("\t")
 csv_cell = lru_cache(maxsize=1 << 14)(Dialect(",").spell)
 
 
 @lru_cache(maxsize=1 << 14)
 def tsv_cell(value: str) -> str:
     """Quoted where pandas and spreadsheets need that, for a table that is theirs to read."""
-    return Dialect("\t").spell(value, quoted=any(map(value.__contains__, '"\t\r\n')))
+    return _TABS.spell(value, quoted=any(map(value.__contains__, '"\t\r\n')))
 
 
 def write_csv(sentence: Sentence, tags: Tags, extras: Extras, number: int, schema: Schema | None) -> str:
