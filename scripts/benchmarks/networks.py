@@ -166,8 +166,6 @@ def solve_grid(size: int) -> Any:
 
 def pairwise_graph(size: int, links: list[tuple[int, int]]) -> FactorGraph:
     graph, tables = FactorGraph(), np.random.default_rng(0).uniform(0.5, 1.5, (len(links), 2, 2))
-    for variable in range(size):
-        graph.add_variable(variable, 2)
-    for link, table in zip(links, tables):
-        graph.add_factor(link, table)
+    graph.add_variables(range(size), 2)
+    graph.add_factor_stack(links, tables)
     return graph

@@ -65,8 +65,8 @@ class Gazetteers:
 
     @property
     def groups(self) -> dict[str, int]:
-        """The names of the runs of a row's values, and their lengths."""
-        return {f"gazetteer {name}": _FLAGS for name in self.names}
+        """What each run of a row's values says of a word, and the run's length."""
+        return {f"is in the gazetteer {name}": _FLAGS for name in self.names}
 
     @cached_property
     def _table(self) -> Array:

@@ -49,12 +49,14 @@ class Lexicon:
 
     @staticmethod
     def load(parts: Parts, tags: tuple[str, ...]) -> "Lexicon":
-        words = load_words(parts)
+        words = parts.strings("words")
         entries = parts.array("lexicon_entries", np.int64, (None, 2), 0, [len(words) - 1, len(tags) - 1])
         require(bool(np.all(np.diff(entries @ [len(tags), 1]) > 0)), "its lexicon is not sorted")
         counts = parts.array("lexicon_counts", np.float64, (len(entries),), 0, MAX_COUNT)
         literal = parts.value("literal", bool) if "literal" in parts.header else parts.version < 3
-        return Lexicon(tags, words, entries, counts, literal)
+        lexicon = Lexicon(tags, words, entries, counts, literal)
+        require(lexicon.index.count == len(words) > 0, "its words are not distinct")
+        return lexicon
 
     def with_counts(self, counts: Array) -> "Lexicon":
         other = copy.copy(self)
@@ -91,12 +93,6 @@ class Lexicon:
     def find(self, batch: Batch, limit: int | None = None) -> Found:
         codes = batch.literal_codes if self.literal else batch.codes
         return look_up(codes, len(batch.words), self._table, len(self.words) if limit is None else limit)
-
-
-def load_words(parts: Parts) -> tuple[str, ...]:
-    words = parts.strings("words")
-    require(len(np.unique(keys_of(words))) == len(words) > 0, "its words are not distinct")
-    return words
 
 
 def _tag_counts(index: KeyTable, entries: Array, counts: Array) -> TagCounts:

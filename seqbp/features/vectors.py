@@ -57,8 +57,8 @@ class Vectors:
 
     @property
     def groups(self) -> dict[str, int]:
-        """The names of the runs of a row's values, and their lengths."""
-        return {"vector": self.quantised.shape[1]}
+        """What each run of a row's values says of a word, and the run's length."""
+        return {"has its vector": self.quantised.shape[1]}
 
     @cached_property
     def _table(self) -> Array:

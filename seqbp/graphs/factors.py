@@ -1,7 +1,9 @@
 """A factor's table: checked, private and immutable, so that factors and graphs can share it."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from seqbp.graphs.checks import check_entries
 from seqbp.graphs.variables import Axes
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)  # freezing it would make a large graph take twice as long to build
 class FactorTable:
     values: Array  # as they were given
     log: bool
@@ -49,18 +51,25 @@ def read_table(values: Any, axes: Axes, name: str, log: bool = False) -> FactorT
 
 
 def make_table(numbers: Array, name: str = "a table", log: bool = False) -> FactorTable:
-    scores = numbers.ravel()
+    return make_tables(numbers[None], lambda _: name, log)[0]
+
+
+def make_tables(stack: Array, name: Callable[[int], str], log: bool) -> list[FactorTable]:
+    """A table for each item of the first axis. They are views of one array."""
+    scores = stack.reshape(len(stack), -1)
     if not log:
         with np.errstate(divide="ignore", invalid="ignore"):
             scores = np.log(scores)
-    top = float(scores.max())
-    if not top <= MAX_SCORE:
-        at = np.argwhere(~(scores.reshape(numbers.shape) <= MAX_SCORE))[0].tolist()
+    tops = scores.max(axis=1, keepdims=True)
+    if not tops.max() <= MAX_SCORE:
+        row, *at = np.argwhere(~(scores.reshape(stack.shape) <= MAX_SCORE))[0].tolist()
         rule = f"a score is a natural log up to {MAX_SCORE:g}, or -inf" if log else "a weight is finite and >= 0"
-        raise SeqbpError(f"{name} has {numbers[tuple(at)]} at {at}; {rule}")
-    top = top if top > -np.inf else 0.0
-    scores = scores - top
-    return FactorTable(numbers, bool(log), scores, top, float(scores.min(initial=0.0, where=scores > -np.inf)))
+        raise SeqbpError(f"{name(row)} has {stack[(row, *at)]} at {at}; {rule}")
+    tops[tops == -np.inf] = 0.0
+    scores = scores - tops
+    floors = scores.min(axis=1, initial=0.0, where=scores > -np.inf).tolist()
+    values = stack if stack.ndim > 1 else (stack[at, ...] for at in range(len(stack)))  # arrays, even of no axis
+    return list(map(FactorTable, values, repeat(bool(log)), scores, tops.ravel().tolist(), floors))
 
 
 def format_weights(scores: Array) -> str:

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seqbp._support.arrays import Array
-from seqbp._support.checks import as_count
+from seqbp._support.checks import as_count, as_numbers
+from seqbp._support.collector import collector_paused
 from seqbp.engine.trellis import plain_weights
 from seqbp.errors import SeqbpError
 from seqbp.graphs.approximate import beliefs
-from seqbp.graphs.checks import as_list, check_axes
+from seqbp.graphs.checks import as_list, check_axes, check_entries
 from seqbp.graphs.exact.posterior import GraphPosterior
 from seqbp.graphs.exact.solver import Solver
-from seqbp.graphs.factors import FactorTable, TablePool
+from seqbp.graphs.factors import FactorTable, TablePool, make_tables
 from seqbp.graphs.problem import Evidence, FrozenGraph, SoftEvidence
 from seqbp.graphs.tree_messages import Message, tree_messages
 from seqbp.graphs.variables import Name, Scope, Variables
@@ -89,10 +90,19 @@ class FactorGraph:
         """{variable: state} with each name replaced by its position, as in a UAI file."""
         return self._variables.numbered(assignment, "the assignment")
 
-    def add_variable(self, name: Name, states: int | Iterable[Name]) -> None:
-        """`name` is anything hashable. `states` is a list of names, or a count for 0, 1, 2, ..."""
-        self._variables.add(name, states)
+    def add_variable(self, name: Name, states: int | Iterable[Name], caption: str | None = None) -> None:
+        """`name` is anything hashable. `states` is a list of names, or a count for 0, 1, 2, ...
+
+        A drawing shows any `caption` in place of the name.
+        """
+        self._variables.add(name, states, caption)
         self._frozen = None
+
+    def add_variables(self, names: Iterable[Name], states: int | Iterable[Name]) -> None:
+        """Add many variables that have the same `states`, all or none."""
+        if listed := names.tolist() if isinstance(names, np.ndarray) else as_list(names, "the variables"):
+            self._variables.add_all(listed, states)
+            self._frozen = None
 
     def add_factor(self, variables: Iterable[Name], table: ArrayLike, log: bool = False) -> int:
         """Add non-negative weights, or natural logs if `log`, with an axis for each variable.
@@ -123,6 +133,39 @@ class FactorGraph:
             scopes.append(scope)
             tables.append(read[key])
         return self._extend(scopes, tables)
+
+    @collector_paused()
+    def add_factor_stack(self, scopes: Iterable[Iterable[Name]], tables: ArrayLike, log: bool = False) -> range:
+        """Add many factors of one shape at once, all or none. It is far faster than `add_factor` for each.
+
+        Args:
+            scopes: Each factor's variables, such as an array with a row for each edge of a grid.
+            tables: An array with a table for each factor along its first axis, or one table that they all share. It
+                is read by position.
+            log: Whether the tables hold natural logs.
+
+        Returns:
+            The factors' numbers.
+        """
+        variables, numbers = self._variables, self._variables.scope_array(scopes)
+        if not len(numbers):
+            return self._extend([], [])
+        own = list(map(tuple, numbers.tolist()))
+        sizes, shape = np.array([len(variables.states[at]) for at in numbers.ravel().tolist()]), variables.shape(own[0])
+        if len(odd := np.flatnonzero((sizes.reshape(numbers.shape) != shape).any(axis=1))):
+            raise SeqbpError(
+                f"the factors on {variables.named(own[0])} and {variables.named(own[odd[0]])} differ in shape"
+            )
+        stack = as_numbers(tables, "the tables", logs=log)
+        if stack.shape == shape:
+            return self._extend(own, [self._read_table(own[0], stack, log)] * len(own))
+        if stack.shape != (len(own), *shape):
+            raise SeqbpError(
+                f"the tables must have shape {(len(own), *shape)}, or {shape} to be shared, not {stack.shape}"
+            )
+        check_axes(len(shape), "a factor")
+        check_entries(stack[0].size, "a factor")
+        return self._extend(own, make_tables(stack, lambda at: f"the factor on {variables.named(own[at])}", log))
 
     def copy(self) -> "FactorGraph":
         """A graph that can be edited without changing this one. The two share their tables."""
@@ -301,16 +344,11 @@ class FactorGraph:
 
     def draw(self, messages: Sequence[Message] = ()) -> "Drawing":
         """The graph as a `graphviz.Graph` of round variables and square factors, with `messages` as numbered arrows."""
-        from seqbp.graphs.drawing import Drawing, label
+        from seqbp.graphs.drawing import draw_factors
 
         if not isinstance(messages, Sequence) or not all(isinstance(message, Message) for message in messages):
             raise SeqbpError("messages must be the list that the graph's `messages` method returns")
-        drawing = Drawing("factor_graph")
-        for variable, name in enumerate(self._variables.names):
-            drawing.node(f"v{variable}", label([name]))
-        for factor, scope in enumerate(self._scopes):
-            drawing.node(f"f{factor}", shape="square", style="filled")
-            drawing.edges((f"f{factor}", f"v{variable}") for variable in scope)
+        drawing = draw_factors(self._variables.shown(range(len(self._variables.names))), self._scopes)
         for step, message in enumerate(messages, 1):
             ends = f"f{message.factor}", f"v{self._variables.number(message.variable)}"
             drawing.add_message(step, *(ends if message.from_factor else ends[::-1]), message.log_values)

@@ -2,6 +2,7 @@
 
 import graphlib
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,9 @@ from seqbp.graphs.checks import as_below_one, as_list
 from seqbp.graphs.factors import read_table
 from seqbp.graphs.graph import FactorGraph
 from seqbp.graphs.variables import Name
+
+if TYPE_CHECKING:
+    from seqbp.graphs.drawing import Drawing
 
 _ROUNDING = 1e-14  # a row that is this near 1 is left alone, so that normalising twice changes nothing
 
@@ -81,6 +85,16 @@ class BayesianNetwork:
         if cycle := self.cycle():
             raise SeqbpError(f"the arcs form a cycle: {' -> '.join(map(repr, cycle))}")
         return self._graph.copy()
+
+    def draw(self) -> "Drawing":
+        """The network as a `graphviz.Graph`, with an arrow from each parent to its child."""
+        from seqbp.graphs.drawing import Drawing, label
+
+        drawing, numbers = Drawing("network", edge_attr={"dir": "forward"}), self._graph._variables.numbers
+        for name, number in numbers.items():
+            drawing.node(f"v{number}", label([name]))
+            drawing.edges((f"v{numbers[parent]}", f"v{number}") for parent in self.parents(name))
+        return drawing
 
     def cycle(self) -> list[Name]:
         """The variables along some directed cycle, with the first repeated last; empty if there is none."""

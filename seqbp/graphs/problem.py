@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from seqbp._jit.rows import Ragged
 from seqbp._support.arrays import Array
 from seqbp._support.checks import check_size
+from seqbp._support.collector import collector_paused
 from seqbp.errors import ImpossibleError
 from seqbp.graphs.factors import FactorTable, read_table
 from seqbp.graphs.flat import FREE, Factors, Wiring, wire
@@ -32,6 +33,7 @@ class FrozenGraph:
     plans: dict[Any, Any] = field(default_factory=dict)  # junction trees, shared with such extensions
 
     @cached_property
+    @collector_paused()
     def factors(self) -> Factors:
         sizes = list(map(len, self.variables.states))
         check_size(4 * sum(sizes), "the marginals of this graph", "use fewer states")
@@ -54,6 +56,7 @@ class FrozenGraph:
         return wire(self.factors)
 
     @cached_property
+    @collector_paused()
     def slices(self) -> list[slice]:
         """Each variable's part of an array over all states."""
         starts = self.factors.state_starts.tolist()

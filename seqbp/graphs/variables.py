@@ -2,10 +2,14 @@
 
 import operator
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, count, islice
 from typing import Any
 
+import numpy as np
+
+from seqbp._support.arrays import Array
 from seqbp.errors import SeqbpError, unknown_name
 from seqbp.graphs.checks import as_list, check_entries
 
@@ -20,11 +24,12 @@ class Variables:
     names: list[Name] = field(default_factory=list)
     states: list[Sequence[Name]] = field(default_factory=list)
     numbers: dict[Name, int] = field(default_factory=dict)
+    captions: dict[int, str] = field(default_factory=dict)  # for drawings
 
     def copy(self) -> "Variables":
-        return Variables(self.names.copy(), self.states.copy(), self.numbers.copy())
+        return Variables(self.names.copy(), self.states.copy(), self.numbers.copy(), self.captions.copy())
 
-    def add(self, name: Name, states: int | Iterable[Name]) -> None:
+    def add(self, name: Name, states: int | Iterable[Name], caption: str | None = None) -> None:
         try:
             if name in self.numbers:
                 raise SeqbpError(f"there is already a variable {name!r}")
@@ -32,7 +37,36 @@ class Variables:
             raise SeqbpError(f"a variable's name must be hashable, like a string or a tuple, not {name!r}") from None
         self.states.append(_as_states(name, states))
         self.numbers[name] = len(self.names)
+        if caption is not None:
+            self.captions[len(self.names)] = caption
         self.names.append(name)
+
+    def add_all(self, names: Sequence[Name], states: int | Iterable[Name]) -> None:
+        """All or none."""
+        shared, new = _as_states(names[0], states), {}
+        with suppress(TypeError):
+            new = dict(zip(names, count(len(self.names))))
+        if len(new) < len(names) or not self.numbers.keys().isdisjoint(new):
+            trial = self.copy()
+            for name in names:  # one of them names the fault
+                trial.add(name, shared)
+        self.numbers |= new
+        self.names += names
+        self.states += [shared] * len(names)
+
+    def scope_array(self, scopes: Any) -> Array:
+        """(factor, place) -> a variable's number, for scopes that are all of one length."""
+        rows = scopes.tolist() if isinstance(scopes, np.ndarray) else as_list(scopes, "the scopes")
+        with suppress(KeyError, TypeError, ValueError):
+            if set(map(type, rows)) <= {list, tuple}:
+                (width,) = set(map(len, rows))
+                found = np.fromiter(map(self.numbers.__getitem__, chain.from_iterable(rows)), np.int64)
+                if np.diff(np.sort(found.reshape(len(rows), width))).all():
+                    return found.reshape(len(rows), width)
+        checked = list(map(self.scope, rows))  # one of them may name the fault
+        if len(set(map(len, checked))) > 1:
+            raise SeqbpError("the scopes of a stack must all have the same number of variables")
+        return np.array(checked, np.int64)
 
     def merge(self, name: Name, states: Sequence[Name]) -> int:
         """The number of the variable with this name, which is added if it is new."""
@@ -74,6 +108,9 @@ class Variables:
 
     def named(self, scope: Iterable[int]) -> list[Name]:
         return [self.names[variable] for variable in scope]
+
+    def shown(self, scope: Iterable[int]) -> list[Name]:
+        return [self.captions.get(variable, self.names[variable]) for variable in scope]
 
     def axes(self, scope: Iterable[int]) -> Axes:
         return [self.states[variable] for variable in scope]

@@ -1,12 +1,11 @@
 """The textbook HMM (Rabiner, 1989): a tagger made from probability tables."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqbp._support.arrays import Array
 from seqbp._support.checks import as_count
 from seqbp.engine import Posterior
 from seqbp.errors import SeqbpError
@@ -18,30 +17,13 @@ if TYPE_CHECKING:
     from seqbp.graphs import BayesianNetwork
 
 
-class HmmTables(NamedTuple):
-    """Probabilities: start[tag], transitions[previous, next], emissions[tag, word], and end[tag] or None."""
-
-    start: Array
-    transitions: Array
-    emissions: Array
-    end: Array | None
-
-
 class TableTagger(Tagger):
-    """A `Tagger` that also shows its tables, and gives the likelihood of words. `seqbp.hmm` makes one."""
+    """A `Tagger` that also gives the likelihood of words. `seqbp.hmm` makes one."""
 
     @property
     def words(self) -> tuple[str, ...]:
         """The words that it can emit, in the order of the emissions' columns."""
         return cast(TableHmm, self._source.model).words
-
-    @property
-    def tables(self) -> HmmTables:
-        """The probabilities, in the order of `tags` and `words`."""
-        model = cast(TableHmm, self._source.model)
-        pairs = model.steps[0].copy()
-        end = pairs[:-1, -1] if model.has_end else None
-        return HmmTables(pairs[-1, :-1], pairs[:-1, :-1], model.emissions.T.copy(), end)
 
     def chain(self, words: Words) -> Posterior:
         """The array posterior for these `words`, which also gives the forward and backward messages."""
@@ -84,7 +66,7 @@ def hmm(
     tags: Sequence[str] | None = None,
     words: Sequence[str] | None = None,
 ) -> TableTagger:
-    """Make an HMM from probabilities. They are used as they are, so rows need not sum to 1.
+    """Make an HMM from probabilities. They are used as they are, so a row may leave out some words or tags.
 
     Each table is a dict, in which what is left out is 0, a labelled pandas object, or an array.
 
@@ -97,10 +79,10 @@ def hmm(
         words: The names of an array's words, in its order.
 
     Returns:
-        A tagger that also has `tables`, `words`, `log_likelihood`, `chain` and `unroll`.
+        A tagger that also has `words`, `log_likelihood`, `chain` and `unroll`.
 
     Raises:
-        SeqbpError: A number is negative or not finite, or the tables' shapes or names do not agree.
+        SeqbpError: A number is not from 0 to 1, or the tables' shapes or names do not agree.
 
     >>> transitions, emissions = [[0.7, 0.3], [0.3, 0.7]], [[0.9, 0.1], [0.2, 0.8]]
     >>> weather = seqbp.hmm([0.5, 0.5], transitions, emissions, tags=["rain", "sun"], words=["umbrella", "none"])

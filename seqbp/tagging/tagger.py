@@ -21,6 +21,7 @@ from seqbp.tagging.chunks import Chunk, chunks
 from seqbp.tagging.constraints import Allowed, Choice, ConstrainedModel, Pair
 from seqbp.tagging.explanation import Explanation, explain
 from seqbp.tagging.factors import factors, state_names
+from seqbp.tagging.hmm_tables import HmmTables, sample, tables_of
 from seqbp.tagging.lattice import Lattice
 from seqbp.tagging.posterior import BatchPosterior, TagPosterior
 from seqbp.tagging.saving import Saveable
@@ -92,6 +93,23 @@ class Tagger(Saveable):
     def tokenizer(self) -> Tokenizer | None:
         """What cuts raw text for it: its own, or the bundled one if its words are English, or else None."""
         return self._tokenizer or english_for(*self._source.model.vocabulary())
+
+    @property
+    def tables(self) -> HmmTables:
+        """A first-order HMM's probabilities, which print with their labels. Other kinds have none."""
+        return tables_of(self._source.model)
+
+    def generate(self, n: int = 1, length: int | None = None, seed: int | None = 0) -> list[Tagged]:
+        """Draw `n` tagged sentences from a first-order HMM.
+
+        Args:
+            n: How many.
+            length: The words in each. Give it only for an HMM from `seqbp.hmm` that has no `end`.
+            seed: The random seed. None gives new sentences each time.
+        """
+        if self._source.lexicon or self._source.forbidden:
+            raise SeqbpError("an HMM with constraints cannot generate sentences; use the one that it was made from")
+        return sample(self._source.model, n, length, seed)
 
     def noting(self, **facts: str) -> Self:
         """The same tagger with these `facts` in its `about`, such as the credit and licence of its corpus."""
@@ -171,10 +189,11 @@ class Tagger(Saveable):
         """
         from seqbp.graphs import FactorGraph
 
-        potentials, graph = self._lattice(words, allowed).potentials, FactorGraph()
+        lattice, graph = self._lattice(words, allowed), FactorGraph()
+        potentials = lattice.potentials
         states = state_names(potentials, self.tags)
         for position, names in enumerate(states):
-            graph.add_variable(position, names)
+            graph.add_variable(position, names, caption=f"tag {position}: {lattice.batch.words[position]}")
         graph.add_factors(list(factors(potentials, list(map(len, states)))), log=True)
         return graph
 

@@ -117,7 +117,7 @@ def test_labels_place_the_scores_of_chains_and_trees():
 
 
 def test_labels_place_the_probabilities_of_an_hmm():
-    tables = np.exp(SCORES[0]), np.exp(TABLE), np.exp(SCORES[1:]), np.exp(SCORES[1])
+    tables = [np.exp(each - np.max(each)) for each in (SCORES[0], TABLE, SCORES[1:], SCORES[1])]
     plain = seqbp.hmm(*tables, tags=NAMES, words=NAMES)
     assert seqbp.hmm(*map(shuffled, tables), tags=NAMES, words=NAMES) == plain
     assert seqbp.hmm(*map(shuffled, tables)).log_likelihood([*"abca"]) == approx(plain.log_likelihood([*"abca"]))

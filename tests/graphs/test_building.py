@@ -135,3 +135,46 @@ def test_a_generator_of_factors_may_fill_the_same_table_again():
     graph = weather()
     numbers = graph.add_factors(factors(np.ones(2)))
     assert [graph.factors[number].table[0] for number in numbers] == [2, 3]
+
+
+@pytest.mark.parametrize("log", [False, True])
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_stack_is_its_factors_one_by_one(log, shared):
+    rng, names = np.random.default_rng(0), [("x", at) for at in range(7)]
+    scopes = [[names[at] for at in rng.permutation(7)[:3]] for _ in range(9)]
+    tables = np.where(rng.random((9, 2, 2, 2)) < 0.05, 0.0, rng.random((9, 2, 2, 2)))
+    tables = np.ma.log(tables).filled(-np.inf) if log else tables
+    bulk, single = FactorGraph(), FactorGraph()
+    bulk.add_variables(names, ["a", "b"])
+    for name in names:
+        single.add_variable(name, ["a", "b"])
+    single.add_factors([(scope, tables[0 if shared else at]) for at, scope in enumerate(scopes)], log)
+    assert bulk.add_factor_stack(scopes, tables[0] if shared else tables, log) == range(9)
+    tables[:] = 1  # the graph has its own copy
+    assert bulk.exact().log_partition() == single.exact().log_partition()
+    assert all(
+        a.variables == b.variables and np.array_equal(a.table, b.table) for a, b in zip(bulk.factors, single.factors)
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda g: g.add_variables([7, 2], 2), "already a variable 2"),
+        (lambda g: g.add_variables([7, 7], 2), "already a variable 7"),
+        (lambda g: g.add_variables([7, []], 2), "hashable"),
+        (lambda g: g.add_factor_stack([[0, 1], [1, 9]], np.ones((2, 2))), "unknown variable 9"),
+        (lambda g: g.add_factor_stack(np.array([[0, 1], [1, 1]]), np.ones((2, 2))), "listed twice"),
+        (lambda g: g.add_factor_stack([[0, 1], [2]], np.ones((2, 2))), "same number of variables"),
+        (lambda g: g.add_factor_stack([[0], ["big"]], [1, 1]), "differ in shape"),
+        (lambda g: g.add_factor_stack([[0], [1]], np.ones((3, 2))), r"shape \(2, 2\), or \(2,\)"),
+        (lambda g: g.add_factor_stack([[0], [1]], [[1, 1], [1, -1]]), r"the factor on \[1\] has -1.0 at \[1\]"),
+    ],
+)
+def test_a_bad_stack_changes_nothing(change, cause):
+    graph = FactorGraph()
+    graph.add_variables(np.arange(3), 2)
+    graph.add_variable("big", 3)
+    with pytest.raises(SeqbpError, match=cause):
+        change(graph)
+    assert (graph.variables, graph.factors, graph.add_factor_stack([], [])) == ((0, 1, 2, "big"), (), range(0))

@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 from scipy.special import logsumexp
 
+import seqbp
 from seqbp import SeqbpError
 from seqbp.graphs import FactorGraph
 from tests.graphs.random_graphs import Case, grid
@@ -90,3 +91,16 @@ def test_the_tutorial_runs(tmp_path, monkeypatch):
     example = doctest.DocTestParser().get_doctest(text, {}, "factor-graphs", None, 0)
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted and not failed
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz's dot")
+def test_the_alarm_network_is_drawn_as_a_page_and_not_a_strip(data):
+    svg = ElementTree.fromstring(seqbp.read_graph(data / "networks/bif/alarm.bif").draw().pipe("svg"))
+    width, height = (float(svg.get(side).removesuffix("pt")) for side in ("width", "height"))
+    assert 0.5 < width / height < 2
+
+
+def test_a_sentence_is_drawn_with_its_words(sample_taggers):
+    graph = sample_taggers["hmm1"].factor_graph(["Time", "flies"])
+    assert graph.variables == (0, 1)
+    assert all("tag 1: flies" in each.source for each in (graph.draw(), graph.exact().draw()))

@@ -58,7 +58,9 @@ def test_they_are_saved_and_need_no_batch_mates(informed):
 def test_their_reasons_sum_to_the_odds(informed, option):
     words = ["We", "saw", NAMES[300]]
     found, posterior = informed.explain(words, 2, "B-LOC", "B-PER"), informed.posterior(words)
-    assert found.reasons[0].name == f"{'vector' if 'vectors' in option else 'gazetteer city'}[0] of {NAMES[300]}"
+    assert (
+        found.reasons[0].name == f"this word {'has its vector' if 'vectors' in option else 'is in the gazetteer city'}"
+    )
     odds = posterior.log_prob(["O", "O", "B-LOC"]) - posterior.log_prob(["O", "O", "B-PER"])
     assert found.log_odds == pytest.approx(odds, abs=1e-4)
 

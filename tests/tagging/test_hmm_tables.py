@@ -1,6 +1,7 @@
 """HMMs from tables, and Baum-Welch, against the textbook examples."""
 
 import pickle
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -175,3 +176,38 @@ def test_baum_welch_learns_under_the_forbidden_steps():
 def test_a_dictionary_needs_tags(dictionary):
     with pytest.raises(seqbp.SeqbpError, match="each to a tag"):
         seqbp.baum_welch([["u", "n"]], dictionary=dictionary)
+
+
+def test_samples_are_as_frequent_as_they_are_probable():
+    tables = [0.6, 0.4], [[0.2, 0.3], [0.0, 0.4]], [[0.9, 0.1], [0.3, 0.7]], [0.5, 0.6]
+    model = seqbp.hmm(*tables, tags=["A", "B"], words=["x", "y"])
+    drawn = Counter(map(tuple, model.generate(40_000)))
+    for sentence, count in drawn.most_common(12):
+        words, tags = map(list, zip(*sentence))
+        expected = 40_000 * np.exp(model.log_likelihood(words) + model.posterior(words).log_prob(tags))
+        assert abs(count - expected) < 4 * expected**0.5
+    assert model.generate(5, seed=1) == model.generate(5, seed=1) != model.generate(5, seed=2)
+    with pytest.raises(seqbp.SeqbpError, match="stops by itself"):
+        model.generate(length=3)
+
+
+@pytest.mark.parametrize(
+    ("tables", "length", "cause"),
+    [
+        (([1], [[1]], [[1]]), None, "give a `length`"),
+        (([1], [[0.5]], [[1]]), 2, "what follows 'A' sum to 0.5"),
+        (([1], [[1]], [[1.5]]), 2, "at most 1"),
+        (([1], [[1]], [[1]]), 10**7, "draw them in parts"),
+    ],
+)
+def test_what_cannot_be_sampled(tables, length, cause):
+    with pytest.raises(seqbp.SeqbpError, match=cause):
+        seqbp.hmm(*tables, tags=["A"], words=["x"]).generate(2, length)
+
+
+def test_a_trained_hmm_shows_the_tables_that_it_uses(sample_taggers, sample):
+    trained = sample_taggers["hmm1"]
+    copy = seqbp.hmm(*trained.tables, tags=trained.tables.tags, words=trained.tables.words)
+    np.testing.assert_allclose(copy.marginals(sample[3]), trained.marginals(sample[3]), atol=1e-9)
+    assert repr(trained.tables).split()[:3] == ["start", "ADJ", "ADP"] and len(trained.generate(3)) == 3
+    assert not hasattr(sample_taggers["crf"], "tables") and not hasattr(sample_taggers["hmm2"], "tables")

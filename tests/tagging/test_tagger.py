@@ -3,6 +3,7 @@
 import copy
 import itertools
 import pickle
+import re
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import FrozenInstanceError, replace
@@ -228,3 +229,11 @@ def test_two_impossible_tags_have_no_odds(tagger, sample):
 def test_a_wrong_argument_is_named(mistake, cause, sample_taggers):
     with pytest.raises(seqbp.SeqbpError, match=cause):
         mistake(sample_taggers["hmm1"])
+
+
+@pytest.mark.parametrize("kind", ["crf", "tree"])
+def test_reasons_are_in_words(sample_taggers, sample, kind):
+    names = [each.name for at in range(len(sample[0])) for each in sample_taggers[kind].explain(sample[0], at).reasons]
+    assert not [name for name in names if re.search(r"\[|[a-z]\d", name)]
+    assert {"this word is 'the'", "this word was DET in training", "the word before is absent"} <= set(names)
+    assert ("this word is attached as nsubj" in names) == (kind == "tree")

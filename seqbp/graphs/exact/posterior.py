@@ -159,11 +159,14 @@ class GraphPosterior(Marginals):
         """The junction tree as a `graphviz.Graph`, with separators on its edges and, if `messages`, numbered arrows."""
         from seqbp.graphs.drawing import Drawing, label
 
+        def shown(names: Iterable[Name]) -> list[Name]:
+            return self._graph.variables.shown(self._graph.variables.scope(names))
+
         drawing = Drawing("junction_tree", node_attr={"shape": "box", "style": "rounded"})
         for index, clique in enumerate(self.cliques()):
-            drawing.node(f"c{index}", label(clique.variables))
+            drawing.node(f"c{index}", label(shown(clique.variables)))
             if clique.parent is not None:
-                drawing.edge(f"c{clique.parent}", f"c{index}", label(clique.separator))
+                drawing.edge(f"c{clique.parent}", f"c{index}", label(shown(clique.separator)))
         for step, message in enumerate(self.messages() if messages else [], 1):
             drawing.add_message(step, f"c{message.sender}", f"c{message.receiver}", message.log_values)
         return drawing

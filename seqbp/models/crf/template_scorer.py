@@ -13,14 +13,15 @@ from seqbp._support.arrays import Array, paged_empty
 from seqbp.features import templates as template
 from seqbp.features.batch import Batch
 from seqbp.features.custom import keys_and_values, list_features
+from seqbp.features.feature_names import WordFacts, joined
 from seqbp.features.guesser import Describer, Guesser
-from seqbp.features.inputs import Inputs, column_values
+from seqbp.features.inputs import TREE_ATTRIBUTES, Inputs, column_values
 from seqbp.features.scoring import FeatureWeights, precompute_word_scores, score_custom_features, score_tokens
 from seqbp.features.spelling import keys_of, plain
 from seqbp.features.structure import Layout, Structure
 from seqbp.features.templates import BEYOND, HEAD, NEIGHBOURS, REACH, Templates
 
-_PRECOMPUTED_WEIGHTS = 2**24  # held for the commonest words; the others' are summed when they come
+_PRECOMPUTED_WORDS, _PRECOMPUTED_WEIGHTS = 40_000, 2**24  # the commonest; the others' are summed when they come
 _OPENING_QUOTE = "``"  # in the Penn Treebank, both the word and its tag
 _CERTAIN = 20.0  # nats
 
@@ -51,7 +52,7 @@ class TemplateScorer:
         word_templates = template.compile_templates(of_words, describer.names)
         context_templates = template.compile_templates(of_context, in_context + self.inputs.attributes)
         lexicon, width = self.guesser.lexicon, padded_width(self.weights.quantised.shape[1])
-        count = min(len(lexicon.words), _PRECOMPUTED_WEIGHTS // (HEAD * width))
+        count = min(len(lexicon.words), _PRECOMPUTED_WORDS, _PRECOMPUTED_WEIGHTS // (HEAD * width))
         attributes = describer.describe(lexicon.text, np.arange(count))[0]
         word_scores = self._word_scores(word_templates, np.vstack([attributes, np.full(len(describer.names), BEYOND)]))
         known = paged_empty((count, len(in_context)), np.int64, aligned=True)
@@ -112,35 +113,32 @@ class TemplateScorer:
         structure, lexicon, everything = self.inputs.structure, self.guesser.lexicon, np.arange(len(batch.words))
         layout, words = structure.layout(batch), [lexicon.aliases.get(word, word) for word in batch.words]
         describer = self.guesser.describer(template.word_attributes(self.templates))
-        attributes, counts = describer.describe(lexicon.find(Batch([words])).text, everything)
+        text = lexicon.find(Batch([words])).text
+        attributes = describer.describe(text, everything)[0]
         keys = describer.feature_keys(
             self.templates, attributes, everything, layout, self.inputs.of_tokens(batch, layout)
         )
         head = layout.heads[position] if len(layout.heads) else -1
         tokens = [*range(position - REACH, position + REACH + 1), head, 0, len(words) - 1]
 
-        def describe(neighbour: int, attribute: str) -> str:
-            name, token = f"{attribute}[{NEIGHBOURS[neighbour]}]", tokens[neighbour]
-            if not 0 <= token < len(words):
-                return f"{name}=(none)"
-            word = words[token] if lexicon.literal else plain(words[token])
-            kind, size = template.kind_and_size(attribute)
-            values = {
-                "form": word,
-                "lower": word.lower(),
-                "prefix": word.lower()[:size],
-                "suffix": word.lower()[-size:],
-            }
-            if kind == "guess" and size <= len(lexicon.tags):
-                values[kind] = lexicon.tags[np.argsort(-counts[token], kind="stable")[size - 1]]
-            elif kind == "input":
-                values[kind] = column_values(batch, self.inputs.columns, size)[token]
-            elif kind == "edge":
-                values[kind] = structure.type_names[layout.types[token]]
-            return f"{name}={values[kind]}" if kind in values else f"{name} of {word}"
+        facts = WordFacts.of([word if lexicon.literal else plain(word) for word in words], text, self.guesser)
 
-        names = [" & ".join(describe(*part) for part in template.parts_of(each)) or "bias" for each in self.templates]
-        return names, keys[:, position]
+        def predicate(token: int, attribute: str) -> str | None:
+            if not 0 <= token < len(words):
+                return None
+            kind, size = template.kind_and_size(attribute)
+            if kind == "input":
+                return f"has {self.inputs.columns[size]} {column_values(batch, self.inputs.columns, size)[token]}"
+            return (
+                facts[token].predicate(attribute)
+                if kind not in TREE_ATTRIBUTES
+                else _in_tree(kind, token, structure, layout)
+            )
+
+        parts = (template.parts_of(each) for each in self.templates)
+        return [joined([(NEIGHBOURS[at], predicate(tokens[at], name)) for at, name in own]) for own in parts], keys[
+            :, position
+        ]
 
     def scaled(self, factor: float) -> Self:
         return replace(self, weights=replace(self.weights, scales=(self.weights.scales * factor).astype(np.float32)))
@@ -157,3 +155,12 @@ class TemplateScorer:
         return TemplateScorer(
             inputs, Guesser.load(parts, tags), templates, FeatureWeights.load(parts, "feature", width)
         )
+
+
+def _in_tree(kind: str, token: int, structure: Structure, layout: Layout) -> str:
+    if kind == "edge":
+        return f"is attached as {structure.type_names[layout.types[token]]}"
+    if kind == "side":
+        return "is a root" if layout.heads[token] < 0 else f"has its head at {layout.heads[token] - token:+}"
+    relations = sorted({structure.type_names[each] for each in layout.types[layout.heads == token]})
+    return f"has the dependents {', '.join(relations)}" if relations else "has no dependents"

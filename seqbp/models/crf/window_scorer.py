@@ -15,10 +15,12 @@ from seqbp._jit.rows import pad
 from seqbp._support.archive import MAX_WEIGHT, Parts
 from seqbp._support.arrays import Array
 from seqbp.features.batch import Batch
+from seqbp.features.feature_names import SUBJECTS
 from seqbp.features.gazetteers import Gazetteers
 from seqbp.features.optimiser import DenseAdaGrad
 from seqbp.features.scoring import add_rows
 from seqbp.features.structure import Layout, Structure
+from seqbp.features.templates import NEIGHBOURS, REACH
 from seqbp.features.vectors import Vectors
 from seqbp.models.model import TrainingData
 
@@ -62,7 +64,7 @@ class WindowScorer:
         for at, offset in enumerate(OFFSETS):
             for name, start, stop in zip(self.resource.groups, [0, *stops], stops) if around[position, at] >= 0 else ():
                 scores = rows[around[position, at], start:stop] @ self.weights[start:stop, at].astype(float)
-                yield f"{name}[{f'{offset:+}' if offset else 0}] of {batch.words[position + offset]}", scores
+                yield f"{SUBJECTS[NEIGHBOURS[REACH + offset]]} {name}", scores
 
     def scaled(self, factor: float) -> Self:
         return replace(self, weights=(self.weights * factor).astype(np.float32))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from seqbp._jit.hashing import KeyTable
-from seqbp._support.archive import Parts
+from seqbp._support.archive import Parts, require
 from seqbp._support.arrays import Array
 from seqbp._support.checks import as_numbers, labels_of
 from seqbp.engine.edges.dense import Tables
@@ -16,7 +16,6 @@ from seqbp.engine.forest import chain_forest
 from seqbp.engine.potentials import Potentials
 from seqbp.errors import ImpossibleError, SeqbpError, unknown_name
 from seqbp.features.batch import Batch
-from seqbp.features.lexicon import load_words
 from seqbp.features.spelling import keys_of, look_up
 from seqbp.features.structure import Structure
 
@@ -67,7 +66,8 @@ class TableHmm:
 
     @staticmethod
     def load(parts: Parts, tags: tuple[str, ...]) -> "TableHmm":
-        words, limits = load_words(parts), (0, np.finfo(float).max)
+        words, limits = parts.strings("words"), (0, np.finfo(float).max)
+        require(len(np.unique(keys_of(words))) == len(words) > 0, "its words are not distinct")
         transitions = parts.array("steps", np.float64, (1, len(tags) + 1, len(tags) + 1), *limits)
         emissions = parts.array("emissions", np.float64, (len(words), len(tags)), *limits)
         return TableHmm(tags, words, transitions, emissions, parts.value("has_end", bool))
@@ -121,4 +121,6 @@ def _table(values: Any, name: str, *axes: Sequence[str]) -> Array:
         raise SeqbpError(f"{name} must have shape {shape}, not {table.shape}")
     if not np.all((table >= 0) & (table < np.inf)):
         raise SeqbpError(f"{name} has a negative, infinite or NaN entry; it takes probabilities, not logs")
+    if table.max(initial=0) > 1 + 1e-9:
+        raise SeqbpError(f"{name} has the entry {table.max():g}, and a probability is at most 1; divide by the sum")
     return table
