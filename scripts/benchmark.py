@@ -17,12 +17,19 @@ from pathlib import Path
 from benchmarks.timing import Cell, Figure, Row
 
 SECTIONS = ("accuracy", "pipelines", "taggers", "chains", "grid", "networks", "files", "adapters", "scale", "startup")
-SECTIONS += ("encoders",)
+SECTIONS += ("bundled", "documents", "encoders")
 ONE_THREAD = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"], "1"),
     "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false",
 }
-_ON_ONE_CORE = ("pipelines", "taggers", "chains", "grid", "networks")  # JAX starts threads whatever it is told
+_ON_ONE_CORE = (
+    "pipelines",
+    "taggers",
+    "chains",
+    "grid",
+    "networks",
+    "bundled",
+)  # JAX starts threads whatever it is told
 
 
 def main() -> None:

@@ -28,23 +28,25 @@ class Document(Corpus):
         """Those of all its sentences, if the pipeline has a tagger of spans."""
         return [entity for sentence in self for entity in sentence.entities]
 
-    def to_conllu(self) -> str:
+    def to_conllu(self, offsets: bool = False) -> str:
         """The document as CoNLL-U. Sentences that were read from CoNLL-U keep all else that they had.
 
-        MISC has each token's offsets, and any column that CoNLL-U has no place for.
+        MISC has any column that CoNLL-U has no place for.
+
+        Args:
+            offsets: Whether MISC also has each token's offsets, as `TokenRange=4:12`.
 
         Raises:
             SeqbpError: CoNLL-U cannot hold a sentence, such as one with a tab in a word.
         """
         with collector_paused():
-            sentences = self.holding(map(self._as_written, filter(None, self)))
+            sentences = self.holding(self._as_written(with_offsets(each) if offsets else each) for each in self if each)
             if sentences and self.id is not None:
                 sentences[0] = opening_document(sentences[0], self.id)
             return corpus_text(sentences, "conllu")
 
     def _as_written(self, sentence: Sentence) -> Sentence:
         """`tags` is only another name for the first column, which a user may have replaced."""
-        sentence = with_offsets(sentence)
         for name in (name for name in sentence.confidence or () if name not in COLUMNS):
             misc = with_items(misc_cells(sentence), name, sentence.columns[name], sentence)
             sentence = trusted_sentence(sentence, columns={**sentence.columns, "misc": misc})

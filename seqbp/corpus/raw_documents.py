@@ -72,7 +72,7 @@ def read_documents(
         raise unknown_name("format", format, ["text", *ROW_FORMATS])
     reader = DocumentReader(text_column, id_column, lines, on_error)
     sources = [source] if isinstance(source, str | os.PathLike) else source
-    for path in (path for each in sources for path in list_files(each)):
+    for path in (path for each in sources for path in list_files(each, with_notice=True)):
         try:
             if (own := format or row_format(path) or "text") == "parquet":
                 yield from reader.parquet(path, path)
@@ -152,7 +152,7 @@ class DocumentReader:
             if isinstance(row, SeqbpError):
                 self.on_error(row)
                 continue
-            if keys[1:] and all(value == "" for value in row.values.values()):  # it was only formatted
+            if keys[1:] and not any(str(value).strip() for value in row.values.values()):  # it was only formatted
                 continue
             try:
                 own = self._new_id(row.values.get(keys[1]), keys[1]) if keys[1:] else f"{name}:{number}"

@@ -3,6 +3,7 @@
 import functools
 import io
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -63,7 +64,7 @@ def pipeline(path: FilePath | Tagger) -> Pipeline:
     """
     if isinstance(path, Tagger):
         return pipeline_of(path)
-    model = _load_bundled("en-pipeline") if isinstance(path, str) and path == "en" else open_model(path)
+    model = _bundled_pipeline() if isinstance(path, str) and path == "en" else open_model(path)
     return model if isinstance(model, Pipeline) else pipeline_of(model)
 
 
@@ -141,6 +142,14 @@ def from_bytes(data: bytes) -> Any:
 @functools.cache
 def _load_bundled(name: str) -> Tagger | Pipeline:
     return open_model(BUNDLED_FOLDER / f"{name}.seqbp")
+
+
+@functools.cache
+def _bundled_pipeline() -> Pipeline:
+    taggers = {column: unwrap(load(name)) for name, column in BUNDLED.items()}
+    taggers["xpos"] = replace(taggers["xpos"], earlier={"upos": taggers["upos"]})
+    with PIPELINE_PART.open("rb") as file:
+        return read_pipeline(read_archive(file, file.name), taggers)
 
 
 def _read_model(file: IO[bytes], name: str) -> Tagger | Pipeline | Tokenizer:

@@ -18,7 +18,7 @@ with needs_extra("dask"):
 
 def lazy_table(tabulator: Tabulator, texts: Any) -> Any:
     """An index is taken for ids if it has a name or is sorted. Any other starts afresh in each partition."""
-    if hasattr(texts, "columns"):
+    if getattr(texts, "ndim", 1) != 1:
         raise SeqbpError('expected texts, not a whole Dask DataFrame; give one column, as in frame["text"]')
     has_ids = hasattr(texts, "index") and (texts.index.name is not None or texts.known_divisions)
     meta, shared = tabulator.frame([]), dask.delayed(Parcel(tabulator), traverse=False)

@@ -24,10 +24,12 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_text_and_files_give_what_python_gives(run):
-    expected = seqbp.pipeline("en")(TEXT).to_conllu()
+    expected = seqbp.pipeline("en")(TEXT).to_conllu(offsets=True)
     assert run("annotate", "--text", TEXT) == expected
     (document,) = seqbp.pipeline("en").pipe({"a.txt": Path("a.txt").read_text("utf-8")})
-    assert run("annotate", "a.txt") == document.to_conllu() and document.to_conllu().startswith("# newdoc id = a.txt\n")
+    assert run("annotate", "a.txt") == document.to_conllu(offsets=True) and document.to_conllu().startswith(
+        "# newdoc id = a.txt\n"
+    )
     for options in [], ["--confidence"], ["--lines"], ["--no-multiwords"]:
         assert validation_errors(run("annotate", "a.txt", "--encoding", "utf-8", *options)) == []
 

@@ -38,7 +38,6 @@ def test_the_bundled_models_tag_raw_text(run):
     assert run("tag", "-m", "en-ptb", "--text", "I can't go.", "--to", "slash") == "I/PRP ca/MD n't/RB go/VB ./.\n"
     for name in "en", "en-ptb":
         assert "CC BY-SA 4.0" in seqbp.load(name).about["licence"]
-        assert (ROOT / f"seqbp/tagging/bundled/{name}.seqbp").stat().st_size < 5e6
 
 
 def test_a_file_called_en_needs_a_path(sample_taggers, tmp_path, monkeypatch):

@@ -77,7 +77,7 @@ def test_entities(run):
         pd.testing.assert_frame_equal(frame(run("annotate", "--text", text, *model, "--entities")), expected, atol=1e-4)
     found = json.loads(run("annotate", "--text", text, "--add", "name=ner", "--to", "jsonl"))
     assert [(each["text"], each["column"]) for each in found["entities"]] == [("Ann", "name"), ("York", "name")]
-    assert run("annotate", "--text", text, "-m", "ner") == seqbp.pipeline("ner")(text).to_conllu()
+    assert run("annotate", "--text", text, "-m", "ner") == seqbp.pipeline("ner")(text).to_conllu(offsets=True)
     for output in ["out.conllu"], ["out.jsonl"], ["out.csv", "--entities"]:
         for _ in range(2):
             run("annotate", "--text", text, "--add", "ner", "-o", *output)

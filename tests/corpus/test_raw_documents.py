@@ -38,7 +38,7 @@ def test_a_table_gives_the_cells_that_were_written(delimiter, encoding, ending, 
 @pytest.mark.parametrize(
     "content",
     [
-        "id,text\n1,One\n\n2,Two",
+        "id,text\n1,One\n\n  \n , \n2,Two",
         "sep=;\nid;text\n1;One\n2;Two\n",
         '\nid, text\n1, "One"\n2, Two\n',
         "id,text\n1,One,,\n2,Two\n,\n,\n",
@@ -75,7 +75,9 @@ def test_files_and_lines_are_what_python_reads():
     Path("texts/a.txt").write_bytes("\ufeffOne\r\ntwo\rthree\r\r\n".encode())
     Path("texts/empty.txt").touch()
     Path("texts/inner/b.txt.gz").write_bytes(gzip.compress(b"Four"))
-    found = {Path(name).name: text for name, text in read_documents("texts")}
+    Path("texts/notes.md").write_text("Five")
+    with pytest.warns(UserWarning, match="not read, for their names: 1 .*notes.md"):
+        found = {Path(name).name: text for name, text in read_documents("texts")}
     assert found == {"a.txt": Path("texts/a.txt").read_text("utf-8-sig"), "empty.txt": "", "b.txt.gz": "Four"}
     assert read("b.txt", "One\r\n\r\nTwo", lines=True) == [("b.txt:1", "One"), ("b.txt:2", ""), ("b.txt:3", "Two")]
 

@@ -238,7 +238,7 @@ def test_an_empty_csv_row_widens_with_the_table(save, retag):
     ],
 )
 def test_documents_without_a_header_or_in_json_are_not_tagged_as_words(name, text, save):
-    with pytest.raises(SeqbpError, match="as a text file"):
+    with pytest.raises(SeqbpError, match=r"whole (sentences|texts).*seqbp annotate"):
         words_of(save(name, text))
 
 

@@ -79,7 +79,7 @@ WORDS += ["2", "<s>", "%%", "%% a", "-DOCSTART-", "word", "tag", "# a = b", "[",
 TAGS = ["X", "Y", "X", "Y", "_", "a/b", "A B", ",", '"', "tag", "1", "0.5", "\xa0", None, frozenset("XY")]
 
 
-@pytest.mark.parametrize("format", OUTPUT_FORMATS)
+@pytest.mark.parametrize("format", [each for each in OUTPUT_FORMATS if each != "spans"])  # that holds texts, not words
 def test_whatever_is_written_reads_back_the_same(format, tmp_path):
     generator, path, written = random.Random(format), tmp_path / "out", 0
     for _ in range(300):

@@ -121,7 +121,7 @@ def test_entities_slice_the_text(nlp):
     assert list(table.itertuples(index=False)) == [
         ("y", 0, each.text, each.start, each.end, each.label, each.probability, "ner") for each in both(text).entities
     ]
-    written = both(text).to_conllu()
+    written = both(text).to_conllu(offsets=True)
     assert "TokenRange=4:7|Ner=B-PER" in written and validation_errors(written) == []
     assert both.entity_table([]).empty
     with pytest.raises(SeqbpError, match="finds no entities"):

@@ -146,3 +146,10 @@ def test_a_pipeline_of_each_format_still_gives_its_answers(path):
     confidence = [p for each in document for column in each.confidence.values() for p in column]
     assert confidence == pytest.approx(expected["confidence"], abs=1e-5)
     assert [each.token + each.sentence for each in boundaries] == pytest.approx(expected["boundaries"], abs=1e-5)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/tagging/format_*/entities.model")))
+def test_a_pipeline_with_an_added_tagger_still_gives_its_answers(path):
+    expected = json.loads((path.parent / "answers.json").read_text("utf-8"))["entities"]
+    found = seqbp.pipeline(path).annotate([expected["words"]]).entities
+    assert [[each.text, each.label, pytest.approx(each.probability, abs=1e-5)] for each in found] == expected["found"]

@@ -99,7 +99,7 @@ def test_pipe_is_lazy():
         (lambda nlp: nlp(["a", "list"]), "must be a string, not list"),
         (lambda nlp: nlp.stream(ROOT), "as strings, or as an open file"),
         (lambda nlp: nlp.pipe("one text"), "expected a list of texts"),
-        (lambda nlp: list(nlp.pipe(["fine", None])), r"text 1 .* is not a string"),
+        (lambda nlp: list(nlp.pipe(["fine", 5])), "document 1 is not a string"),
         (lambda nlp: nlp.replacing(tokenizer="en"), "takes a Tokenizer"),
         (lambda nlp: seqbp.train(FRENCH, tokenizer="en"), "True, False or a Tokenizer"),
     ],

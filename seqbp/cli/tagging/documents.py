@@ -58,7 +58,9 @@ class Input:
             yield from self._read(TextFile("--text", io.StringIO(text, newline=""), self._options), is_file=False)
             return
         sources = self._request.files or ("-",)
-        for name, path in files or [(path, path) for source in sources for path in list_files(source)]:
+        for name, path in files or [
+            (path, path) for source in sources for path in list_files(source, with_notice=True)
+        ]:
             if is_ud_source(path) or is_nltk_source(path):
                 yield from (part for each in open_files(path, self._options) for part in divide(*each))
                 continue

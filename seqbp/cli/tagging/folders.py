@@ -122,7 +122,7 @@ def _jobs(request: Request, folder: Path) -> list[Job]:
         if not given.exists() or given.resolve().is_relative_to(folder):
             raise SeqbpError(f"{given} is {'in the folder of outputs' if given.exists() else 'not a file or folder'}")
         root = given if given.is_dir() and (len(request.files) == 1 or given.name in ("", "..")) else given.parent
-        for path in (Path(name) for name in list_files(given)):
+        for path in (Path(name) for name in list_files(given, with_notice=True)):
             if not path.resolve().is_relative_to(folder):
                 target = folder / f"{path.relative_to(root)}.{request.to}"
                 jobs.append(Job(str(path), path.absolute(), target, path.stat().st_size))

@@ -51,7 +51,7 @@ def csv_rows(file: TextFile, text_column: Column) -> Iterator[Row | SeqbpError]:
             if is_cut or "".join(cells[len(names) :]).strip():
                 counts = f"the row that starts {cells[0][:30]!r} has {len(cells)} cells, and the header {len(names)}"
                 yield file.error(line, f"{counts}; a text with a line break or {mark!r} in it goes in quotes")
-            elif cells or len(names) == 1:
+            elif len(cells) > 1 or "".join(cells).strip() or len(names) == 1:
                 yield Row(f"{file.name}, line {line}", dict(zip(names, cells)))
             line = start + reader.line_num + 1
     except csv.Error as error:

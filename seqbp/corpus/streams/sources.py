@@ -191,20 +191,28 @@ class TextFile:
             raise SeqbpError(f"cannot read {self.name}: {error}") from None
 
 
-def list_files(path: FilePath) -> list[str]:
-    """The file itself, or the corpus files under a folder in name order."""
+def list_files(path: FilePath, with_notice: bool = False) -> list[str]:
+    """The file itself, or the corpus files under a folder in name order. The notice counts the visible others."""
     name = os.fspath(path)
     if not name:
         raise SeqbpError("the file name is empty")
     if name == "-" or not os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
         return [name]
-    found = [
-        str(file)
-        for file in sorted(Path(name).rglob("*"))
-        if file.is_file() and not any(map(_NOT_CORPUS.fullmatch, file.relative_to(name).parts))
-    ]
+    found, others = [], []
+    for file in filter(Path.is_file, sorted(Path(name).rglob("*"))):
+        if not any(map(_NOT_CORPUS.fullmatch, parts := file.relative_to(name).parts)):
+            found.append(str(file))
+        elif not any(part.startswith(".") for part in parts):
+            others.append(str(file))
+    examples = ", ".join(others[:3]) + ", ..." * (len(others) > 3)
     if not found:
-        raise SeqbpError(f"{name}: the folder holds no corpus files")
+        raise SeqbpError(
+            f"{name}: the folder holds no corpus files" + f"; to read {examples}, name them" * bool(others)
+        )
+    if others and with_notice:
+        warnings.warn(
+            f"files not read, for their names: {len(others):,} ({examples}); to read one, name it", stacklevel=2
+        )
     return found
 
 

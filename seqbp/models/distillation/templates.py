@@ -23,6 +23,7 @@ from seqbp.models.crf.template_learner import (
 from seqbp.models.model import TrainingData
 
 MOST_FEATURES = 2**21
+FULL_DROPOUT, LEAST_DROPOUT = 700_000, 0.5  # past so many tokens there is less to overfit; the least share of it
 _SLACK = 1.75  # under 2, so that the table of keys does not double again
 _EVERY_FOLD = 2**FOLDS - 1
 
@@ -56,6 +57,8 @@ class ShardedTemplateLearner(TemplateLearner):
         self._keys, self._counts = counter.commonest(1 if census.scheme else min(LEAST_FOLDS, len(np.unique(folds))))
         del counter
         self._table = KeyTable.of(self._keys).table
+        share = float(np.clip(np.sqrt(FULL_DROPOUT / times.sum()), LEAST_DROPOUT, 1))
+        settings = settings._replace(dropout=settings.dropout * share, word_dropout=settings.word_dropout * share)
         self._start(self._examples_of(shard), width, settings)
 
     def turn_to(self, shard: TrainingData) -> None:

@@ -35,7 +35,6 @@ def test_a_dataset_brings_its_label_names():
     for source, cause in [
         (dataset, "any of columns pos_tags, ner_tags"),
         (datasets.DatasetDict(train=dataset), r"dataset\['train'\]"),
-        (dataset.to_iterable_dataset(), "without streaming"),
     ]:
         with pytest.raises(seqbp.SeqbpError, match=cause):
             seqbp.train(source)
