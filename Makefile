@@ -17,7 +17,8 @@ demo: .venv/has-core
 test: .venv/has-test
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
-# spaCy, scikit-learn, PyTorch and Dask. It needs SEQBP_DATA and downloads dslim/bert-base-NER; a skip is a failure.
+# spaCy, scikit-learn, PyTorch, Dask and Parquet. It needs SEQBP_DATA, and downloads dslim/bert-base-NER and
+# sentence-transformers/all-MiniLM-L6-v2; a skip is a failure.
 test-adapters: .venv/has-test-adapters
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder tests/integrations/heavy
 

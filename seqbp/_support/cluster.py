@@ -1,6 +1,9 @@
 """Sending work to a Dask cluster, for `parallel.spread`."""
 
+import ctypes
+import os
 import pickle
+import platform
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
@@ -14,6 +17,7 @@ with needs_extra("dask"):
     from distributed import Client, Future, WorkerPlugin, get_worker
 
 STREAMED_PER_TASK = 16  # one item of a stream takes less time than Dask needs to schedule it
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # mallopt's names for them
 
 
 class Parcel:
@@ -69,6 +73,24 @@ def _by_task(items: Iterable[Any]) -> Iterator[list[Any]]:
         yield group
 
 
+@contextmanager
+def reusing_memory() -> Iterator[None]:
+    """Dask has glibc return freed memory at once, and fetching it again for each batch would add a third to the time."""
+    usual = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
+    if not usual.isdecimal() or platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_TRIM_THRESHOLD, 2**27)
+    libc.mallopt(_MMAP_THRESHOLD, 2**25)
+    try:
+        yield
+    finally:
+        libc.mallopt(_TRIM_THRESHOLD, int(usual))
+        libc.mallopt(_MMAP_THRESHOLD, int(os.environ.get("MALLOC_MMAP_THRESHOLD_") or 2**17))
+
+
+@reusing_memory()
 def _run(name: str, *items: Parcel) -> Parcel:
     work, shared = get_worker().plugins[name].parcel.contents
     return Parcel([work(shared, item.contents) for item in items])

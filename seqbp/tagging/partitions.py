@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from seqbp._support.cluster import Parcel
+from seqbp._support.cluster import Parcel, reusing_memory
 from seqbp._support.extras import needs_extra
 from seqbp.corpus.raw_documents import RawDocument, as_documents
 from seqbp.errors import SeqbpError
@@ -30,6 +30,7 @@ def lazy_table(tabulator: Tabulator, texts: Any) -> Any:
     return dask.dataframe.from_delayed(parts, meta=meta, verify_meta=False)
 
 
+@reusing_memory()
 def _partition_table(shared: Parcel, texts: Any, number: int | None, kind: Any) -> Any:
     tabulator = shared.contents
     documents = as_documents(texts if number is None else _numbered(texts, number), _report, distinct=True)
