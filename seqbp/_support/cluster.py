@@ -75,7 +75,7 @@ def _by_task(items: Iterable[Any]) -> Iterator[list[Any]]:
 
 @contextmanager
 def reusing_memory() -> Iterator[None]:
-    """Dask has glibc return freed memory at once, and fetching it again for each batch would add a third to the time."""
+    """Dask has glibc return freed memory at once, and fetching it again for each batch adds a third to the time."""
     usual = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
     if not usual.isdecimal() or platform.libc_ver()[0] != "glibc":
         yield

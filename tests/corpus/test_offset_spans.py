@@ -163,3 +163,9 @@ def test_a_data_frame_has_a_word_or_a_sentence_in_each_row():
     ]:
         with pytest.raises(SeqbpError, match=cause):
             read_corpus(pd.DataFrame(frame))
+
+
+def test_a_very_long_first_object_is_still_told_by_its_keys():
+    words = ["Remarkable"] * 9000
+    assert read_corpus(export({"text": " ".join(words), "tokens": words, "tags": ["X"] * 9000})).format == "jsonl"
+    assert read_corpus(export({"text": "Ann left. " * 14_000, "label": [[0, 3, "PER"]]})).format == "spans"

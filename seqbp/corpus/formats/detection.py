@@ -21,6 +21,7 @@ SUFFIXES = {
 
 _CONLLU_ROW = re.compile(r"1\t(?:[^\t]*\t){5}(?:\d+|_)(?:\t[^\t]*){3}")  # ten fields: the id 1, and a head
 _JSON_START = re.compile(r'\s*\[?\s*\{\s*"[^"\n]*"\s*:')
+_LIST_OF_WORDS = re.compile(rf'"(?:{"|".join(WORD_NAMES)})"\s*:\s*\[\s*"')
 # A banner or comments, and then open brackets down to the first leaf.
 _PENN_START = re.compile(r"(?a)\s*(?:(?:\*x\*|#).*\n\s*)*(?:\(\s*(?:[^\s()]+\s*)?)+\([^\s()]+ +[^\s()]+ *\)\s*[()]")
 
@@ -60,7 +61,8 @@ def _has_whole_texts(file: TextFile) -> bool:
             has_words = find_column(lists, file.options.word_column, file.options.default_word_column, *WORD_NAMES)
             return has_words is None and isinstance(first.get("text", first.get("data")), str | dict)
         return first is True
-    return not file.is_short and "\n" not in file.head and '"text"' in file.head
+    is_cut = not file.is_short and "\n" not in file.head  # the first object is too long to be seen whole
+    return is_cut and '"text"' in file.head and not _LIST_OF_WORDS.search(file.head)
 
 
 def _has_header(lines: list[str], dialect: Dialect) -> bool:

@@ -115,7 +115,9 @@ def _text_of(row: Row) -> str:
         strings = [each for each in data.values() if isinstance(each, str)]
         data = data.get("text", strings[0] if len(strings) == 1 else None)
     if not isinstance(data, str):
-        raise SeqbpError(f'{row.place}: there is no string under "text"')
+        raise SeqbpError(
+            f'{row.place}: there is no string under "text"; if these are lists of words, put one object on each line'
+        )
     return data
 
 
